@@ -1,0 +1,15 @@
+class SetupError(Exception):
+    """Something that the installation needs is missing. The message says what, and how to fix it."""
+
+
+class DownloadFailed(SetupError):
+    def __init__(self, what: str, cause: object) -> None:
+        reason = next(iter(str(cause).strip().splitlines()), type(cause).__name__).rstrip(".")
+        super().__init__(
+            f"Could not download {what}: {reason}. Check the name, the network and HTTPS_PROXY, then start again; "
+            "what was already downloaded is kept."
+        )
+
+
+class TooLong(ValueError):
+    """A text does not fit a model. Nothing is ever cut to make it fit."""
