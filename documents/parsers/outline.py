@@ -1,0 +1,116 @@
+"""Collects the blocks of one document, in reading order."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from documents.parsers.blocks import Block, Kind
+from documents.parsers.runs import BREAK, Run, compose, visible_text
+
+Cell = list[Run]
+
+_CAPTION = re.compile(r"(Table|Tab\.|Tabelle|Tableau|Tabla|Tabella|Tabel) ?[A-Z]?[\dIVX][\d.-]*([:.–—-]| [^a-z]|$)")
+
+
+class Outline:
+    def __init__(self) -> None:
+        self.blocks: list[Block] = []
+        self._groups = 0
+
+    def new_group(self) -> int:
+        self._groups += 1
+        return self._groups
+
+    def list_group(self) -> int:
+        """The group of the list that the last block is in, or a new one."""
+        last = next((block for block in reversed(self.blocks) if not block.hidden), None)
+        return last.group if last and last.group and last.level else self.new_group()
+
+    def add(
+        self, kind: Kind, runs: Sequence[Run], *, level: int = 0, marker: str = "", group: int = 0, ocr: bool = False
+    ) -> None:
+        """Add a block unless it is blank. Its hidden runs follow as a paragraph of their own."""
+        seen = [run for run in runs if not run.hidden]
+        if kind is Kind.HEADING:
+            seen = [run._replace(text=run.text.replace(BREAK, " ")) for run in seen]
+        text, places, links = compose(seen, verbatim=kind is Kind.CODE)
+        if text:
+            self.blocks.append(Block(kind, text, level, marker, group, places, links, ocr))
+        if len(seen) < len(runs):
+            text, places, links = compose(run if run.hidden else Run(" ") for run in runs)
+            if text:
+                level = 0 if kind is Kind.HEADING else level
+                self.blocks.append(Block(Kind.PARAGRAPH, text, level, "", group, places, links, ocr, hidden=True))
+
+    def add_table(
+        self, rows: Iterable[Sequence[Cell]], *, caption: Sequence[Run] = (), header: bool = True, level: int = 0
+    ) -> None:
+        """Add rows under their caption. Without one, a paragraph like "Table 2: ..." just above serves."""
+        group = self.new_group()
+        last = self.blocks[-1] if self.blocks else None
+        if caption:
+            self.add(Kind.CAPTION, caption, group=group, level=level)
+        elif last and last.kind is Kind.PARAGRAPH and not last.hidden and is_caption(last.text):
+            self.blocks[-1] = replace(last, kind=Kind.CAPTION, group=group)
+        for cells in rows:
+            if any(visible_text(cell) for cell in cells):
+                self.add(Kind.HEADER if header else Kind.ROW, row_runs(cells), group=group, level=level)
+                header = False
+            else:
+                self.add(Kind.ROW, [run for cell in cells for run in (*cell, Run(" "))], group=group, level=level)
+
+    def extend(self, blocks: Iterable[Block], *, under: int) -> None:
+        """Take in another document's blocks below a heading of level `under`."""
+        offset = self._groups
+        for block in blocks:
+            level = block.level + under if block.kind is Kind.HEADING else block.level
+            self.blocks.append(replace(block, level=level, group=block.group and block.group + offset))
+            self._groups = max(self._groups, block.group + offset)
+
+
+def is_caption(text: str) -> bool:
+    return len(text) < 300 and bool(_CAPTION.match(text))
+
+
+def row_runs(cells: Sequence[Cell]) -> list[Run]:
+    """A row as `| a | b |`. Each pipe takes the place of the text beside it."""
+    first = next((run for cell in cells for run in cell if run.text.strip() and not run.hidden), Run(""))
+    pipe = Run(" | ", first.page, first.line, first.box)
+    runs = [pipe]
+    for cell in cells:
+        for run in cell:
+            text = run.text.replace("|", "\\|").replace(BREAK, " ")
+            runs.append(run if text == run.text else run._replace(text=text))
+            if text.strip() and not run.hidden:
+                pipe = Run(" | ", run.page, run.line, run.box)
+        runs.append(pipe)
+    return runs
+
+
+def cell_from(blocks: Iterable[Block]) -> Cell:
+    """Flatten the paragraphs, lists and tables inside a cell, so that they read as sentences."""
+    runs: Cell = []
+    previous = None
+    for block in blocks:
+        if previous and not block.hidden:
+            listed = {previous.kind, block.kind} & {Kind.ITEM, Kind.ROW, Kind.HEADER}
+            stop = "." if listed and previous.text.rstrip(" |")[-1:] not in ".!?:;," else ""
+            runs.append(Run(stop + " ", *previous.place_at(len(previous.text))[1:]))
+        if block.marker not in ("", "-"):
+            runs.append(Run(block.marker + " ", *block.place_at(0)[1:]))
+        runs += _runs_of(block)
+        previous = previous if block.hidden else block
+    return runs
+
+
+def _runs_of(block: Block) -> list[Run]:
+    if block.kind in (Kind.ROW, Kind.HEADER):
+        cells = (cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", block.text))
+        return [Run(", ".join(filter(None, cells)), *block.place_at(0)[1:])]
+    cuts = sorted({0, *(place.offset for place in block.places), *(at for link in block.links for at in link[:2])})
+    runs = []
+    for start, end in zip(cuts, [*cuts[1:], len(block.text)], strict=True):
+        _, page, line, box = block.place_at(start)
+        target = next((link.target for link in block.links if link.start <= start < link.end), "")
+        runs.append(Run(block.text[start:end], page, line, box, target, block.hidden))
+    return runs
