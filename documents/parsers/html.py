@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from lxml import etree
 
 from documents.parsers import limits
-from documents.parsers.blocks import Kind, Parsed
+from documents.parsers.blocks import Block, Kind, Parsed
 from documents.parsers.decoding import decode
 from documents.parsers.html_styles import HiddenRules
 from documents.parsers.markers import MARKER, spell, typed_marker
-from documents.parsers.outline import Cell, Outline, cell_from
+from documents.parsers.outline import Cell, Outline, cell_from, reads_as_heading
 from documents.parsers.runs import BREAK, Run, drop_prefix, split_lines, visible_text
 
 Element = etree._Element
@@ -51,17 +51,24 @@ def parse_markup(markup: str) -> Parsed:
     root = etree.fromstring(markup.encode(errors="ignore") or b" ", parser)
     if root is None:
         return Parsed([])
-    walker = _Walker(HiddenRules(root))
+    return Parsed(parse_tree(root), title=root.findtext("head/title") or "")
+
+
+def parse_tree(root: Element, *, numbered: bool = True) -> list[Block]:
+    """Without `numbered`, the tree's source lines mean nothing to a reader and are left out."""
+    walker = _Walker(HiddenRules(root), numbered)
     walker.visit(root, _Context(), 0)
     walker.flush(_Context())
-    return Parsed(walker.outline.blocks, title=root.findtext("head/title") or "")
+    return walker.outline.blocks
 
 
 class _Walker:
-    def __init__(self, rules: HiddenRules) -> None:
+    def __init__(self, rules: HiddenRules, numbered: bool) -> None:
+        self.numbered = numbered
         self.outline = Outline()
         self.rules = rules
         self.line = 1
+        self.section = 1  # the level of the last real heading
         self.runs: list[Run] = []
         self.all_bold = True
         self.marker = ""  # of the list item whose first text is still to come
@@ -134,7 +141,9 @@ class _Walker:
 
     def _text(self, text: str | None, context: _Context) -> None:
         if text:
-            self.runs += split_lines(text, self.line, Run("", link=context.link, hidden=context.hidden))
+            self.runs += split_lines(
+                text, self.line if self.numbered else None, Run("", link=context.link, hidden=context.hidden)
+            )
             self.line += text.count("\n")
             self.all_bold &= context.bold or not text.strip()
 
@@ -145,14 +154,18 @@ class _Walker:
             return
         text = visible_text(runs)
         kind, level, group, marker = context.kind, context.level, context.group, ""
-        if context.heading and not self.marker:
+        if context.heading:
+            if self.marker not in ("", "-") and text:
+                runs = [runs[0]._replace(text=self.marker + " ", link="", hidden=False), *runs]
+            self.marker = ""
             kind, level, group = Kind.HEADING, context.heading, 0
+            self.section = level
         elif self.marker and text:
             marker, self.marker = self.marker, ""
             kind = kind if kind is Kind.CODE else Kind.ITEM
         elif kind is Kind.PARAGRAPH and not context.in_cell:
-            if bold and not group and _reads_as_heading(text) and not any(run.link for run in runs):
-                kind, level = Kind.HEADING, 7
+            if bold and not group and reads_as_heading(text) and not any(run.link for run in runs):
+                kind, level = Kind.HEADING, self.section + 1
             elif marker := typed_marker(text):
                 # Markers that the format has no list for: "2a.", "b)", or an escaped "1\."
                 kind, group, runs = Kind.ITEM, group or self.outline.list_group(), drop_prefix(runs, MARKER)
@@ -173,7 +186,7 @@ class _Walker:
             row: list[Cell] = []
             for cell in [*element.xpath("td | th | */td | */th"), None]:
                 while above.get(len(row), (-1,))[0] >= len(rows):
-                    row.append([run._replace(line=self.line) for run in above[len(row)][1]])
+                    row.append([run._replace(line=run.line and self.line) for run in above[len(row)][1]])
                 if cell is not None:
                     runs = self._cell(cell, inner, depth)
                     for n in range(min(max(_number(cell.get("colspan"), 1), 1), 100)):
@@ -201,10 +214,6 @@ def _holds_data(table: Element) -> bool:
     if table.xpath("(tr | */tr)/th"):
         return True
     return bool(table.xpath("(tr | */tr)/td[2]")) and not table.xpath(".//table | .//h1 | .//h2 | .//h3 | .//pre")
-
-
-def _reads_as_heading(text: str) -> bool:
-    return 0 < len(text.split()) <= 10 and text[-1] not in ".,;:!" and ": " not in text and text[0].isalnum()
 
 
 def _number(text: str | None, default: int) -> int:

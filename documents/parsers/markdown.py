@@ -12,6 +12,7 @@ from documents.parsers.blocks import Parsed
 from documents.parsers.decoding import decode
 from documents.parsers.html import BLOCK_TAGS, parse_markup
 from documents.parsers.markdown_syntax import dialect
+from documents.parsers.markers import typed_marker
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:[^\n]*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|$)")
 _FIELD = re.compile(r"^(\w[\w -]*):[ \t]*(.*)$", re.MULTILINE)
@@ -65,13 +66,15 @@ class _Page:
     def advance(self, line: int) -> None:
         self.write("\n" * (line - self.line))
 
-    def render(self, tokens: Sequence[Token]) -> None:
+    def render(self, tokens: Sequence[Token], first_line: int = 0) -> None:
         for n, token in enumerate(tokens):
             limits.check_depth(token.level)
             if token.map:
-                self.advance(token.map[0])
+                self.advance(first_line + token.map[0])
             if token.type == "inline":
                 self._inline(token.children or [])
+            elif token.type == "code_block" and _is_list(token.content):
+                self.render(dialect().parse(token.content.lstrip()), self.line)
             elif token.type in ("fence", "code_block"):
                 self.write("\n" * (token.type == "fence") + f"<pre>{escape(token.content)}</pre>")
             elif token.type == "html_block":
@@ -101,20 +104,27 @@ class _Page:
             elif token.type == "link_open":
                 self.write(f'<a href="{escape(str(token.attrs["href"]))}">')
             elif token.type == "html_inline":
-                tag = _TAG.match(token.content)
-                # Anything else is a placeholder, as in "ssh <host>".
-                self.write(token.content if not tag or tag[1].lower() in _KNOWN_TAGS else escape(token.content))
+                self.write(_TAG.sub(_tag, token.content))
             elif token.tag == "s":  # without its marks, struck text would read as if it still held
                 self.write("~~")
             elif token.nesting:
                 self.write(f"</{token.tag}>" if token.nesting < 0 else f"<{token.tag}>")
 
 
+def _is_list(code: str) -> bool:
+    """Items that were only indented too far. A dash is left alone, as YAML and diffs start with one."""
+    return bool(typed_marker(code)) and not code.lstrip().startswith(("-", "+"))
+
+
+def _tag(tag: re.Match[str]) -> str:
+    """A tag that HTML does not have is a placeholder, as in "ssh <host>"."""
+    if tag[1].lower() == "iframe":
+        return "\n" * tag[0].count("\n")
+    return tag[0] if tag[1].lower() in _KNOWN_TAGS else escape(tag[0])
+
+
 def _block_tag(tag: re.Match[str]) -> str:
-    name = tag[1].lower()
-    if name in _KNOWN_TAGS or name in ("script", "style"):
-        return tag[0]
-    return "\n" * tag[0].count("\n") if name == "iframe" else escape(tag[0])
+    return tag[0] if tag[1].lower() in ("script", "style") else _tag(tag)
 
 
 def _take_alert(tokens: Sequence[Token]) -> bool:

@@ -42,6 +42,22 @@ class Outline:
                 level = 0 if kind is Kind.HEADING else level
                 self.blocks.append(Block(Kind.PARAGRAPH, text, level, "", group, places, links, ocr, hidden=True))
 
+    def add_continuation(self, kind: Kind, runs: Sequence[Run], *, in_list: bool) -> None:
+        """For formats that do not nest: with `in_list`, the block belongs to the list item above, if there is one."""
+        last = self.blocks[-1] if self.blocks else None
+        nested = last if in_list and last and last.group and last.level else None
+        self.add(kind, runs, level=nested.level if nested else 0, group=nested.group if nested else 0)
+        if (
+            kind is Kind.CODE
+            and last
+            and last.kind is Kind.CODE
+            and self.blocks[-1] is not last
+            and not any(run.hidden for run in runs)
+        ):
+            # Each line of a listing is a paragraph of its own there.
+            line = self.blocks.pop()
+            self.blocks[-1] = replace(last, text=f"{last.text}\n{line.text}")
+
     def add_table(
         self, rows: Iterable[Sequence[Cell]], *, caption: Sequence[Run] = (), header: bool = True, level: int = 0
     ) -> None:
@@ -66,6 +82,12 @@ class Outline:
             level = block.level + under if block.kind is Kind.HEADING else block.level
             self.blocks.append(replace(block, level=level, group=block.group and block.group + offset))
             self._groups = max(self._groups, block.group + offset)
+
+
+def reads_as_heading(text: str) -> bool:
+    """Whether a line that is all in bold stands in for a heading."""
+    short = 0 < len(text.split()) <= 10 and len(text) < 100
+    return short and text[0].isalnum() and text[-1] not in ".,;:!" and ": " not in text and not is_caption(text)
 
 
 def is_caption(text: str) -> bool:

@@ -1,0 +1,122 @@
+"""Mail in the EML format. Each attachment becomes a section."""
+
+import mimetypes
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from email import policy
+from email.message import EmailMessage
+from email.parser import BytesParser
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import cast
+
+from documents.parsers import limits
+from documents.parsers.blocks import Block, Kind, NotADocument, Parsed, Place, Unreadable
+from documents.parsers.decoding import decode
+from documents.parsers.detection import Format, detect
+from documents.parsers.html import parse_html, parse_markup
+from documents.parsers.outline import Outline
+from documents.parsers.runs import BREAK, Run
+from documents.parsers.text import parse_plain
+
+ParseFile = Callable[[Path, str], Parsed]
+
+_SMALLEST_PICTURE = 30_000  # bytes; smaller pictures inside the text are logos and icons
+_SIGNATURES = ("application/pgp-signature", "application/pkcs7-signature", "application/x-pkcs7-signature")
+
+
+def parse_mail(data: bytes, parse_file: ParseFile) -> Parsed:
+    return _parse_message(_message(data), parse_file, 0)
+
+
+def _message(data: bytes) -> EmailMessage:
+    return BytesParser(EmailMessage, policy=policy.default).parsebytes(data.removeprefix(b"\xef\xbb\xbf").lstrip())
+
+
+def _parse_message(message: EmailMessage, parse_file: ParseFile, depth: int) -> Parsed:
+    limits.check(depth, limits.MAX_MAIL_DEPTH, "mails inside each other", "Save the inner mail as a file of its own.")
+    outline, warnings = Outline(), []
+    subject = _header(message, "Subject")
+    outline.add(Kind.HEADING, [Run(subject)], level=1)
+    headers = ((name, _header(message, name)) for name in ("From", "To", "Cc", "Date"))
+    outline.add(Kind.PARAGRAPH, [Run(f"{name}: {text}{BREAK}") for name, text in headers if text])
+    attachments = []
+    for part in _leaves(message, 0):
+        kind = part.get_content_type()
+        if _is_text(part) and not (part.is_attachment() or part.get_filename()):
+            outline.extend(map(_without_places, _body(part).blocks), under=1)
+        elif kind.endswith(("pkcs7-mime", "pgp-encrypted")):
+            raise Unreadable("The mail is encrypted. Save a decrypted copy and add that.")
+        elif kind not in _SIGNATURES:
+            attachments.append(part)
+    for part in attachments:
+        name = part.get_filename() or f"attachment{mimetypes.guess_extension(part.get_content_type()) or ''}"
+        embedded = part.get_content_maintype() == "image" and not part.is_attachment()
+        if embedded and len(_payload(part)) < _SMALLEST_PICTURE:
+            continue
+        try:
+            attached = _attachment(part, name, parse_file, depth)
+        except (Unreadable, NotADocument) as error:
+            if not embedded:
+                warnings.append(f"The attachment {name} was not read. {error}")
+            continue
+        outline.add(Kind.HEADING, [Run(f"Attachment: {name}")], level=2)
+        outline.extend(map(_without_places, attached.blocks), under=2)
+        warnings += [f"In the attachment {name}: {warning}" for warning in attached.warnings]
+    return Parsed(outline.blocks, title=subject, warnings=warnings)
+
+
+def _header(message: EmailMessage, name: str) -> str:
+    try:
+        return str(message.get(name, ""))
+    except (ValueError, IndexError, AttributeError):  # malformed addresses and dates
+        return next(str(text) for key, text in message.raw_items() if key.lower() == name.lower())
+
+
+def _leaves(part: EmailMessage, depth: int) -> Iterator[EmailMessage]:
+    """All parts in order, but only the best of several versions of one text."""
+    limits.check_depth(depth)
+    if part.get_content_maintype() != "multipart":
+        yield part
+    elif not part.is_multipart():  # its boundary is missing
+        part.set_type("text/plain")
+        yield part
+    else:
+        children = cast(list[EmailMessage], part.get_payload())
+        if part.get_content_subtype() == "alternative":
+            readable = [c for c in children if c.is_multipart() or (_is_text(c) and _payload(c).strip())]
+            children = readable[-1:]
+        for child in children:
+            yield from _leaves(child, depth + 1)
+
+
+def _is_text(part: EmailMessage) -> bool:
+    return part.get_content_type() in ("text/plain", "text/html")
+
+
+def _payload(part: EmailMessage) -> bytes:
+    return cast(bytes | None, part.get_payload(decode=True)) or b""
+
+
+def _body(part: EmailMessage) -> Parsed:
+    data, charset = _payload(part), part.get_content_charset()
+    if part.get_content_subtype() == "html":
+        return parse_markup(decode(data, charset)) if charset else parse_html(data)
+    lines = decode(data, charset).split("\n")
+    return parse_plain("\n".join(line.lstrip("> ") if line.startswith(">") else line for line in lines))
+
+
+def _attachment(part: EmailMessage, name: str, parse_file: ParseFile, depth: int) -> Parsed:
+    if part.is_multipart():
+        return _parse_message(cast(EmailMessage, part.get_payload(0)), parse_file, depth + 1)
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "attachment")
+        path.write_bytes(_payload(part))
+        if detect(path, name) is Format.MAIL:
+            return _parse_message(_message(path.read_bytes()), parse_file, depth + 1)
+        return parse_file(path, name)
+
+
+def _without_places(block: Block) -> Block:
+    """The lines and pages of a part are not those of the mail."""
+    return replace(block, places=(Place(0),))

@@ -1,0 +1,60 @@
+"""The straight lines drawn on a PDF page, from which tables are found."""
+
+from collections.abc import Callable, Iterator
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from documents.parsers.paged.page import Rect
+
+TOLERANCE = 3.0  # points
+_MOST_DRAWINGS = 20_000  # more than this is a map or a plot
+
+
+class Rule(NamedTuple):
+    at: float  # y of a horizontal rule, x of a vertical one
+    start: float
+    end: float
+
+
+def find_rules(drawings: list[dict[str, Any]], upright: Callable[[Any], Rect]) -> tuple[list[Rule], list[Rule]]:
+    """The horizontal and the vertical rules, with pieces that continue each other joined."""
+    across, down = [], []
+    for drawing in drawings if len(drawings) <= _MOST_DRAWINGS else ():
+        for rect in map(upright, _strokes(drawing)):
+            if rect.height <= TOLERANCE < rect.width:
+                across.append(Rule(rect.y, rect.left, rect.right))
+            elif rect.width <= TOLERANCE < rect.height:
+                down.append(Rule(rect.x, rect.top, rect.bottom))
+    return _joined(across), _joined(down)
+
+
+def _strokes(drawing: dict[str, Any]) -> Iterator[tuple[float, float, float, float]]:
+    stroked = "s" in drawing["type"]
+    if not stroked and min(drawing.get("fill") or (1,)) > 0.98:
+        return
+    for kind, *points in drawing["items"]:
+        if kind not in ("l", "re"):
+            continue
+        x0, y0, x1, y1 = (*points[0], *points[1]) if kind == "l" else points[0]
+        left, top, right, bottom = min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
+        if kind == "l" or min(right - left, bottom - top) <= TOLERANCE:
+            yield left, top, right, bottom
+        elif stroked:
+            yield from ((left, y, right, y) for y in (top, bottom))
+            yield from ((x, top, x, bottom) for x in (left, right))
+
+
+def _joined(pieces: list[Rule]) -> list[Rule]:
+    snapped: list[Rule] = []
+    for piece in sorted(pieces):
+        near = snapped and piece.at - snapped[-1].at <= TOLERANCE
+        snapped.append(piece._replace(at=snapped[-1].at) if near else piece)
+    rules: list[Rule] = []
+    for _, in_line in groupby(sorted(snapped), key=lambda rule: rule.at):
+        rules.append(next(in_line))
+        for piece in in_line:
+            if piece.start <= rules[-1].end + TOLERANCE:
+                rules[-1] = rules[-1]._replace(end=max(rules[-1].end, piece.end))
+            else:
+                rules.append(piece)
+    return rules
