@@ -1,0 +1,67 @@
+"""The one permission rule: holding any of a document's tags lets you read it. Only a superuser reads everything."""
+
+import hashlib
+from collections.abc import Iterable
+from uuid import UUID
+
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import Http404
+
+from accounts.models import EVERYONE, Tag, User, tag_name
+from accounts.tags import ensure_tags, held_by
+from documents.models import Document, Scope
+
+
+def scopes_of(user: User) -> QuerySet[Scope]:
+    if user.is_active and user.is_superuser:
+        return Scope.objects.all()
+    return Scope.objects.filter(pk__in=Scope.tags.through.objects.filter(tag__in=held_by(user)).values("scope"))
+
+
+def scope_ids(user: User) -> list[int]:
+    return sorted(scopes_of(user).values_list("pk", flat=True))
+
+
+def readable(user: User) -> QuerySet[Document]:
+    return Document.objects.filter(scope__in=scopes_of(user))
+
+
+def document_for(user: User, document_id: UUID, *, to: str | None = None) -> Document:
+    """Fetch a document to read, or `to` change or delete. A missing one and a forbidden one give the same error."""
+    document = readable(user).filter(pk=document_id).first()
+    if document is None:
+        raise Http404("There is no such document.")
+    if to:
+        require(user, to)
+    return document
+
+
+def require(user: User, action: str) -> None:
+    if not user.has_perm(f"documents.{action}_document"):
+        raise PermissionDenied(f"You may not {action} documents. Ask an admin for the permission.")
+
+
+def audience(names: Iterable[str], *, acting_user: User | None) -> Scope:
+    """The scope of these tags. A person may give only tags that they hold; the command line creates missing ones."""
+    wanted = {tag_name(name) for name in names}
+    if not wanted:
+        raise ValidationError(f"Name at least one tag to say who may read it; “{EVERYONE}” means every user.")
+    if EVERYONE in wanted and len(wanted) > 1:
+        raise ValidationError(f"“{EVERYONE}” cannot be combined with another tag: every user could read it anyway.")
+    if acting_user is None or acting_user.is_superuser:
+        return scope_with(ensure_tags(wanted))
+    tags = list(held_by(acting_user).filter(name__in=wanted))
+    if foreign := wanted - {tag.name for tag in tags}:
+        raise ValidationError(f"You can give only tags that you hold, and you do not hold {', '.join(sorted(foreign))}.")
+    return scope_with(tags)
+
+
+@transaction.atomic
+def scope_with(tags: list[Tag]) -> Scope:
+    key = hashlib.sha256(" ".join(sorted(str(tag.pk) for tag in tags)).encode()).hexdigest()
+    scope, created = Scope.objects.get_or_create(key=key)
+    if created:
+        scope.tags.set(tags)
+    return scope

@@ -1,0 +1,70 @@
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from documents.chunking.budget import Count, longest
+from documents.chunking.sentences import Range, split_clauses, split_lines, split_sentences, split_words
+from documents.parsers.blocks import Block, Kind
+
+LONGEST_QUOTE = 600  # characters
+
+
+class Unit(NamedTuple):
+    """The least that is ever quoted: a sentence, a short table row or code block, or a part of a very long one."""
+
+    start: int  # in the chunk's text
+    end: int
+    block: int  # the position of its block in the document
+    offset: int  # where it starts in that block's text
+    kind: str  # the block's kind
+    page: int | None = None
+    line: int | None = None
+    last_line: int | None = None
+    last_page: int | None = None
+    clipped: bool = False  # it is only a part of a sentence
+
+
+def cut_block(block: Block, budget: int, count: Count) -> Iterator[tuple[int, int, bool]]:
+    """The start, end and `clipped` of each unit of a block. Each fits a quote, and `budget` tokens."""
+    text = block.text
+
+    def fits(start: int, end: int) -> bool:
+        # No tokenizer makes more than a token a byte, plus a mark for the start of a word.
+        small = 4 * (end - start) < budget
+        return end - start <= LONGEST_QUOTE and (small or count(text[start:end]) <= budget)
+
+    def cut(start: int, end: int, splitters: Sequence[Callable[[str], list[Range]]]) -> Iterator[Range]:
+        """As few parts as fit, cut at the coarsest kind of boundary that will do."""
+        if fits(start, end):
+            yield start, end
+        elif not splitters:
+            while start < end:
+                rest = text[start : min(end, start + LONGEST_QUOTE)]
+                length = longest(partial(_head, rest), len(rest), budget, count) or 1
+                yield start, start + length
+                start += length
+        else:
+            pending: Range | None = None
+            for left, right in splitters[0](text[start:end]):
+                for part in cut(start + left, start + right, splitters[1:]):
+                    if pending and fits(pending[0], part[1]):
+                        pending = pending[0], part[1]
+                        continue
+                    if pending:
+                        yield pending
+                    pending = part
+            if pending:
+                yield pending
+
+    if block.kind == Kind.CODE:
+        yield from ((start, end, False) for start, end in cut(0, len(text), [split_lines, split_words]))
+    elif block.kind in (Kind.ROW, Kind.HEADER) and fits(0, len(text)):
+        yield 0, len(text), False
+    else:
+        for sentence in split_sentences(text):
+            parts = list(cut(*sentence, [split_clauses, split_words]))
+            yield from ((start, end, len(parts) > 1) for start, end in parts)
+
+
+def _head(text: str, length: int) -> str:
+    return text[:length]

@@ -1,0 +1,56 @@
+"""List a folder's files, leaving out those that are hidden, locks or still being written."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import unquote_to_bytes
+
+IGNORED = re.compile(
+    r"[.].*|~\$.*|.*~|#.*#|.*\.(tmp|temp|part|partial|crdownload|download|filepart|swp|lock|lck)"
+    r"|thumbs\.db|desktop\.ini|__macosx|lost\+found|\$recycle\.bin",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: Path
+    status: os.stat_result  # of the entry itself, if it is a link
+
+    @property
+    def signature(self) -> str:
+        """Changes whenever the content can have: unlike mtime, ctime cannot be set back."""
+        return f"{self.status.st_size}:{self.status.st_mtime_ns}:{self.status.st_ctime_ns}"
+
+    @property
+    def inode(self) -> str:
+        return f"{self.status.st_dev}:{self.status.st_ino}"
+
+
+@dataclass
+class Listing:
+    entries: dict[str, Entry] = field(default_factory=dict)  # by location
+    unreadable: dict[Path, str] = field(default_factory=dict)  # folders, with the reason
+
+
+def path_of(location: str) -> Path:
+    return Path(os.fsdecode(unquote_to_bytes(location.removeprefix("file://"))))
+
+
+def list_folder(root: Path, *, leaving_out: tuple[Path, ...] = ()) -> Listing:
+    """Links are listed, so that they can be reported, but never followed."""
+    listing, waiting = Listing(), [root]
+    while waiting:
+        folder = waiting.pop()
+        try:
+            for path in sorted(folder.iterdir()):
+                if IGNORED.fullmatch(path.name) or path in leaving_out:
+                    continue
+                if path.is_dir() and not path.is_symlink():
+                    waiting.append(path)
+                elif os.path.lexists(path):
+                    listing.entries[path.as_uri()] = Entry(path, path.lstat())
+        except OSError as error:
+            listing.unreadable[folder] = error.strerror or str(error)
+    return listing

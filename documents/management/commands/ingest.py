@@ -1,0 +1,73 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError, CommandParser
+from django.db.models import QuerySet
+from tqdm import tqdm
+
+from accounts import commands
+from documents import access, workers
+from documents.folders import scans
+from documents.models import Document, Trust
+from documents.serializers import DocumentSerializer
+
+
+class Command(commands.Command):
+    help = "Add files and folders, or bring them up to date. Returns when they are searchable."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
+        parser.add_argument("--tag", action="append", default=[], help="who may read them (default for new: everyone)")
+        parser.add_argument("--trust", choices=Trust.values)
+        parser.add_argument("--prune", action="store_true", help="remove documents whose file has gone")
+        parser.add_argument("--json", action="store_true", help="print the documents as JSON")
+
+    def handle(self, *, paths: list[Path], tag: list[str], trust: str | None, prune: bool, json: bool, **_: Any) -> None:
+        scope = access.audience(tag, acting_user=None) if tag else None
+        problems = [f"{path} does not exist, or may not be read." for path in paths if not _reachable(path)]
+        outcomes = [
+            scans.ingest(path, scope=scope, trust=trust, prune=prune, progress=lambda files: _bar(files, "Checking"))
+            for path in paths
+            if _reachable(path)
+        ]
+        problems += [problem for outcome in outcomes for problem in outcome.problems]
+        if opened := sum(outcome.opened_to_everyone for outcome in outcomes):
+            self.warn(f"New documents tagged “everyone”, which every user may read: {opened}. Use --tag to limit that.")
+        documents = Document.objects.filter(pk__in=[d.pk for outcome in outcomes for d in outcome.documents])
+        _wait_for(documents)
+        documents = documents.prefetch_related("scope__tags")
+        for document in documents:
+            for note in filter(None, [document.error, *document.warnings]):
+                self.warn(f"{document.path}: {document.status}: {note}")
+        counts = {status: documents.filter(status=status).count() for status in ("ready", "failed", "skipped")}
+        counts["removed"] = sum(outcome.removed for outcome in outcomes)
+        if json:
+            self.print_json(DocumentSerializer(documents, many=True, context={"readable": Document.objects}).data)
+        else:
+            self.say(", ".join(f"{count} {word}" for word, count in counts.items() if count or word == "ready"))
+        if counts["failed"]:
+            problems.append(f"{counts['failed']} of {len(documents)} files failed; the others were ingested.")
+        if problems:
+            raise CommandError(" ".join(problems))
+
+
+def _reachable(path: Path) -> bool:
+    try:
+        path.stat()
+    except OSError:
+        return False
+    return True
+
+
+def _bar(items: Any, label: str, **options: Any) -> Any:
+    return tqdm(items, label, unit="file", leave=False, delay=0.5, mininterval=0.5, **options)
+
+
+def _wait_for(documents: QuerySet[Document]) -> None:
+    wanted = set(documents.values_list("pk", flat=True))
+    busy = Document.objects.filter(status__in=[Document.Status.QUEUED, Document.Status.PROCESSING])
+    shape = "{l_bar}{bar}| {n:.1f}/{total} files [{elapsed}<{remaining}]"
+    with _bar(None, "Ingesting", total=len(wanted), bar_format=shape) as bar:
+        while left := [progress for pk, progress in busy.values_list("pk", "progress") if pk in wanted]:
+            bar.update(len(wanted) - len(left) + sum(left) / 100 - bar.n)
+            workers.help_out()

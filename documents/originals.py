@@ -1,0 +1,86 @@
+"""The stored copies of users' files."""
+
+import hashlib
+import re
+import shutil
+import tempfile
+import unicodedata
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import FileResponse, Http404
+from django.utils import timezone
+
+from documents.models import Document, Version
+from documents.parsers.limits import MAX_BYTES
+
+TOO_LARGE = f"The file is larger than the limit of {MAX_BYTES // 2**20} MB. Split it into smaller files."
+
+
+def clean_name(name: str) -> str:
+    return unicodedata.normalize("NFC", re.sub(r"[\x00-\x1f\x7f\ud800-\udfff]", "\ufffd", name))
+
+
+def digest(content: IO[bytes]) -> str:
+    content.seek(0)
+    sha256 = hashlib.sha256()
+    while block := content.read(2**20):
+        sha256.update(block)
+    content.seek(0)
+    return sha256.hexdigest()
+
+
+def store(content: IO[bytes]) -> str:
+    return default_storage.save(uuid.uuid4().hex, File(content))
+
+
+def discard(versions: QuerySet[Version]) -> None:
+    """Delete versions with all that was derived from them, and their files once that is committed."""
+    for name in versions.values_list("file", flat=True):
+        transaction.on_commit(partial(default_storage.delete, name), robust=True)
+    versions.delete()
+
+
+def remove_orphans() -> None:
+    """Remove files that a crash left without a version. A new file may still be waiting for its commit."""
+    with suppress(FileNotFoundError):
+        names = set(default_storage.listdir("")[1])
+        for name in names - set(Version.objects.values_list("file", flat=True)):
+            if timezone.now() - default_storage.get_modified_time(name) > timedelta(hours=1):
+                default_storage.delete(name)
+
+
+@contextmanager
+def on_disk(version: Version) -> Iterator[Path]:
+    """The original as a local file, copied if the storage is remote."""
+    try:
+        local = version.file.path
+    except NotImplementedError:
+        local = None
+    if local:
+        yield Path(local)
+        return
+    with tempfile.NamedTemporaryFile() as copy, version.file.open("rb") as original:
+        shutil.copyfileobj(original, copy)
+        copy.flush()
+        yield Path(copy.name)
+
+
+def download(document: Document) -> FileResponse:
+    """The original as an attachment that no browser will run."""
+    version = document.current or document.versions.order_by("pk").last()
+    if version is None:
+        raise Http404("No file was kept for this document.")
+    response = FileResponse(version.file.open("rb"), as_attachment=True, filename=version.name)
+    response["Content-Type"] = "application/octet-stream"
+    response["Content-Security-Policy"] = "default-src 'none'; sandbox"
+    return response

@@ -1,0 +1,65 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from documents.models import Document, Trust
+
+
+class DocumentSerializer(serializers.ModelSerializer[Document]):
+    """Needs `readable` in its context, the documents that the viewer may read."""
+
+    tags = serializers.ListField(source="scope.tag_names", child=serializers.CharField())
+    chunks = serializers.IntegerField(source="chunk_count")
+    held = serializers.IntegerField(source="held_count")
+    error = serializers.SerializerMethodField()
+    successor = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Document
+        fields = [
+            *("id", "path", "title", "tags", "trust", "pages", "chunks", "status", "error", "held"),
+            *("progress", "warnings", "owner", "effective_date", "review_date", "successor", "in_force"),
+        ]
+
+    def get_error(self, document: Document) -> str | None:
+        return document.error or None
+
+    def get_successor(self, document: Document) -> str | None:
+        known = document.successor_id and self.context["readable"].filter(pk=document.successor_id).exists()
+        return str(document.successor_id) if known else None
+
+
+class UploadSerializer(serializers.Serializer[Any]):
+    file = serializers.ListField(child=serializers.FileField(), allow_empty=False)
+    tags = serializers.ListField(child=serializers.CharField(), allow_empty=False)
+    trust = serializers.ChoiceField(Trust.choices, required=False)
+    replaces = serializers.UUIDField(required=False)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if "replaces" in attrs and len(attrs["file"]) > 1:
+            raise serializers.ValidationError({"replaces": "Only one file can replace a document."})
+        return attrs
+
+
+class ChangeSerializer(serializers.Serializer[Any]):
+    title = serializers.CharField(max_length=500, required=False)
+    tags = serializers.ListField(child=serializers.CharField(), required=False)
+    trust = serializers.ChoiceField(Trust.choices, required=False)
+    owner = serializers.CharField(max_length=200, allow_blank=True, required=False)
+    effective_date = serializers.DateField(allow_null=True, required=False)
+    review_date = serializers.DateField(allow_null=True, required=False)
+    successor = serializers.UUIDField(allow_null=True, required=False)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if unknown := set(self.initial_data) - set(self.fields):
+            raise serializers.ValidationError(f"These cannot be changed: {', '.join(sorted(unknown))}.")
+        return attrs
+
+
+class ChunkSerializer(serializers.Serializer[Any]):
+    position = serializers.IntegerField()
+    section = serializers.CharField()
+    text = serializers.CharField()
+    page = serializers.IntegerField(allow_null=True)
+    last_page = serializers.IntegerField(allow_null=True)
+    ocr = serializers.BooleanField()

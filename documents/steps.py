@@ -1,0 +1,127 @@
+"""Background work on a version goes in bounded steps. Each holds a lease, is counted, and ends in a checkpoint."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from django.conf import settings
+from django.db import DatabaseError, OperationalError, connection, transaction
+from django.db.models import F
+from django_q.tasks import async_task
+
+from documents import originals
+from documents.models import Document, Version
+from documents.parsers.blocks import NotADocument, Unreadable
+
+logger = logging.getLogger(__name__)
+MOST_TRIES = 3
+
+
+class Gone(Exception):
+    """The version was deleted or replaced while it was being worked on."""
+
+
+class Setback(Exception):
+    """This try failed, and another might not."""
+
+
+@contextmanager
+def lease(name: str) -> Iterator[bool]:
+    """Whether we got it. It is a lock of our database session, so it ends the moment that our process does."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_try_advisory_lock(hashtextextended(%s, 0))", [name])
+        held = cursor.fetchone()[0]
+    try:
+        yield held
+    finally:
+        if held:
+            with suppress(DatabaseError), connection.cursor() as cursor:
+                cursor.execute("SELECT pg_advisory_unlock(hashtextextended(%s, 0))", [name])
+
+
+@contextmanager
+def writing(version: Version) -> Iterator[Document]:
+    """A transaction with the version's document locked. Raises Gone rather than write for a dead version."""
+    with transaction.atomic():
+        document = Document.objects.select_for_update().filter(pk=version.document_id).first()
+        if document is None or not Version.objects.filter(pk=version.pk, state=version.state).exists():
+            raise Gone
+        yield document
+
+
+def checkpoint(version: Version, document: Document, progress: int) -> None:
+    """Inside `writing`: save the version's advance, which also gives it a fresh set of tries."""
+    version.tries, version.setback = 0, ""
+    version.save()
+    document.progress = progress
+    document.save(update_fields=["progress"])
+
+
+def enqueue(version: Version) -> None:
+    """The task is a row in our own database, so it commits with the caller's transaction."""
+    reading = version.state == Version.State.READING
+    async_task("documents.tasks.read_version" if reading else settings.RAG_INDEX_TASK, version.pk)
+
+
+def run(version_id: int, state: Version.State, work: Callable[[Version], None]) -> None:
+    """Do one step if the version still needs it and nobody else is at it, then queue the next."""
+    with lease(f"version {version_id}") as held:
+        version = Version.objects.filter(pk=version_id, state=state).first() if held else None
+        if version is None:
+            return
+        with suppress(Gone):
+            _try(version, work)
+    if unfinished := Version.objects.filter(pk=version_id, state__in=Version.UNFINISHED).first():
+        enqueue(unfinished)
+
+
+def _try(version: Version, work: Callable[[Version], None]) -> None:
+    state = version.state
+    row = Version.objects.filter(pk=version.pk)
+    if version.tries >= MOST_TRIES:
+        _end(version, Document.Status.FAILED, f"{version.setback} It was tried {MOST_TRIES} times.")
+        return
+    # Counted beforehand, since a worker that dies counts nothing.
+    with writing(version) as document:
+        row.update(tries=F("tries") + 1, setback="The worker stopped while it was on this file; it may lack memory.")
+        document.status = Document.Status.PROCESSING
+        document.save(update_fields=["status"])
+    try:
+        work(version)
+    except (Unreadable, NotADocument) as error:
+        version.state = state
+        _end(version, Document.Status.FAILED if isinstance(error, Unreadable) else Document.Status.SKIPPED, str(error))
+    except Setback as error:
+        row.update(setback=str(error))
+    except (Gone, OperationalError):
+        raise
+    except Exception as error:
+        logger.exception("A step on document %s failed", version.document_id)
+        row.update(setback=f"An unexpected {type(error).__name__} stopped the work; the server's log has the details.")
+
+
+def _end(version: Version, status: Document.Status, reason: str) -> None:
+    with writing(version) as document:
+        document.status, document.error = status, with_fallback(document, originals.clean_name(reason))
+        document.save(update_fields=["status", "error"])
+        row = Version.objects.filter(pk=version.pk)
+        if status == Document.Status.SKIPPED:
+            originals.discard(row)
+        else:
+            row.update(state=Version.State.FAILED)
+
+
+def with_fallback(document: Document, reason: str) -> str:
+    return f"{reason} The previous version is still searched." if document.current_id else reason
+
+
+def requeue_abandoned() -> int:
+    """Queue every unfinished version that nobody is working on. A task that comes twice does no harm."""
+    queued = 0
+    for version in Version.objects.filter(state__in=Version.UNFINISHED).order_by("pk"):
+        with lease(f"version {version.pk}") as idle:
+            pass
+        if idle:
+            enqueue(version)
+            queued += 1
+    return queued

@@ -1,0 +1,46 @@
+"""The first half of ingest: from a stored original to stored blocks. `settings.RAG_INDEX_TASK` is the second."""
+
+import json
+from dataclasses import asdict
+
+from django.conf import settings
+
+from documents import originals, steps
+from documents.models import Checkpoint, StoredBlock, Version
+from documents.parser_process import ParserProcess, ParserStopped
+from documents.parsers import reading
+
+READING_SHARE = 40  # percent of a document's progress
+parser = ParserProcess()
+
+
+def read_version(version_id: int) -> None:
+    steps.run(version_id, Version.State.READING, _read_batch)
+
+
+def _read_batch(version: Version) -> None:
+    options = reading.Options(settings.RAG_CACHE_DIR, settings.RAG_OCR_LANGUAGES)
+    seconds = settings.RAG_PARSE_SECONDS
+    try:
+        with originals.on_disk(version) as path:
+            part = parser.call(seconds, reading.read, path, version.name, version.cursor, options)
+        if part.next is not None:
+            with steps.writing(version) as document:
+                Checkpoint.objects.create(version=version, start=version.cursor, data=json.dumps(part.data))
+                version.cursor = part.next
+                steps.checkpoint(version, document, READING_SHARE * part.next // max(part.total, part.next))
+            return
+        earlier = [json.loads(data) for data in version.checkpoints.order_by("start").values_list("data", flat=True)]
+        parsed = parser.call(seconds, reading.assemble, [*earlier, part.data], version.name)
+    except ParserStopped as error:
+        raise steps.Setback(str(error)) from error
+    with steps.writing(version) as document:
+        StoredBlock.objects.bulk_create(
+            (StoredBlock(version=version, position=at, group=b.group, data=asdict(b)) for at, b in enumerate(parsed.blocks)),
+            batch_size=1000,
+        )
+        version.checkpoints.all().delete()
+        version.title, version.pages = parsed.title, parsed.pages
+        version.metadata, version.warnings = parsed.metadata, parsed.warnings
+        version.state = Version.State.INDEXING
+        steps.checkpoint(version, document, READING_SHARE)

@@ -1,0 +1,47 @@
+"""Read the stored text back."""
+
+from documents.chunking.units import Unit
+from documents.models import StoredBlock
+from documents.parsers.blocks import Block, Kind
+
+REACH = 500  # blocks on either side; a longer list or table is shown around the quote, with its header
+
+
+def blocks_of(version_id: int) -> list[Block]:
+    rows = StoredBlock.objects.filter(version=version_id).order_by("position").values_list("data", flat=True)
+    return [Block.from_json(data) for data in rows.iterator()]
+
+
+def surroundings(version_id: int, unit: Unit) -> dict[int, Block]:
+    """By position, the paragraph, list or table that a unit stands in, with what introduces and follows from it.
+
+    So a step comes with its whole procedure: the lead-in, the other steps, their commands and the warnings.
+    """
+    stored = StoredBlock.objects.filter(version=version_id).order_by("position")
+    near = stored.filter(position__range=(unit.block - REACH, unit.block + REACH))
+    blocks = {at: Block.from_json(data) for at, data in near.values_list("position", "data")}
+    if unit.block not in blocks:
+        return {}
+    first = last = unit.block
+    while first - 1 in blocks and _belong_together(blocks[first - 1], blocks[first]):
+        first -= 1
+    while last + 1 in blocks and _belong_together(blocks[last], blocks[last + 1]):
+        last += 1
+    around = {at: blocks[at] for at in range(first, last + 1)}
+    if first == unit.block - REACH and unit.kind == Kind.ROW:
+        head = stored.filter(group=blocks[first].group, data__kind__in=[Kind.CAPTION, Kind.HEADER], position__lt=first)
+        around = {at: Block.from_json(data) for at, data in head.values_list("position", "data")} | around
+    return {at: block for at, block in around.items() if at == unit.block or not block.hidden}
+
+
+def _belong_together(before: Block, after: Block) -> bool:
+    if Kind.HEADING in (before.kind, after.kind):
+        return False
+    if before.group and before.group == after.group:
+        return True
+    if after.kind in (Kind.ITEM, Kind.CODE) or before.text.endswith(":"):
+        return True
+    if after.kind == Kind.NOTE:
+        return before.kind != Kind.NOTE
+    # Between commands, the prose that leads to the next one is part of the procedure.
+    return before.kind == Kind.CODE and after.kind == Kind.PARAGRAPH

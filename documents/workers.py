@@ -1,0 +1,61 @@
+"""Whether a worker is alive, and doing its work where none is."""
+
+import os
+import socket
+import time
+from datetime import timedelta
+
+from django.db.models.functions import Now
+from django.utils.module_loading import import_string
+from django_q.brokers import get_broker
+from django_q.signing import BadSignature, SignedPackage
+
+from documents import steps
+from documents.models import Heartbeat
+
+SILENCE = timedelta(seconds=10)
+
+
+def own_name() -> str:
+    return f"{socket.gethostname()}:{os.getpid()}"
+
+
+def beat() -> None:
+    Heartbeat.objects.update_or_create(worker=own_name(), defaults={"at": Now()})
+    Heartbeat.objects.filter(at__lt=Now() - 6 * SILENCE).delete()
+
+
+def sign_off() -> None:
+    Heartbeat.objects.filter(worker=own_name()).delete()
+
+
+def alive() -> int:
+    return Heartbeat.objects.filter(at__gt=Now() - SILENCE).count()
+
+
+def queue_length() -> int:
+    return int(get_broker().queue_size())
+
+
+def run_next_task() -> bool:
+    """Take a task from the queue and run it here, as a worker would. False if there was none."""
+    broker = get_broker()
+    taken = broker.dequeue() if broker.queue_size() else None
+    for task_id, payload in taken or []:
+        broker.acknowledge(task_id)  # if we die now, the sweeper queues the work again
+        try:
+            task = SignedPackage.loads(payload)
+        except BadSignature:  # queued under another secret key
+            continue
+        import_string(task["func"])(*task["args"], **task["kwargs"])
+    return bool(taken)
+
+
+def help_out(seconds: float = 0.5) -> None:
+    """One turn of a command that waits for the queue: it works if no worker does."""
+    deadline = time.monotonic() + seconds
+    if not alive() and (queue_length() or steps.requeue_abandoned()):
+        while time.monotonic() < deadline and run_next_task():
+            pass
+    else:
+        time.sleep(seconds)

@@ -1,0 +1,106 @@
+"""Read settings from the environment or `.env`. A bad value raises an error that names the setting."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
+import platformdirs
+from dotenv import load_dotenv
+
+from inference.errors import SetupError
+
+PACKAGE = Path(__file__).resolve().parent
+PERIODS = {"s": 1, "sec": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hour": 3600, "day": 86400}
+
+for _folder in (Path.cwd(), PACKAGE.parent):
+    load_dotenv(_folder / ".env", encoding="utf-8-sig")
+
+
+class BadSetting(SetupError):
+    def __init__(self, name: str, wanted: str, *, secret: bool = False) -> None:
+        found = "" if secret else f", not {os.environ.get(name, '')!r}"
+        super().__init__(f"{name} must be {wanted}{found}. Correct it in the environment or in .env.")
+
+
+def text(name: str, default: str = "") -> str:
+    return os.environ.get(name, "").strip() or default
+
+
+def matching(name: str, default: str, pattern: str, wanted: str) -> str:
+    value = text(name, default)
+    if not re.fullmatch(pattern, value):
+        raise BadSetting(name, wanted)
+    return value
+
+
+def integer(name: str, default: int, *, least: int, most: int) -> int:
+    wanted = f"a whole number from {least} to {most}"
+    value = int(matching(name, str(default), r"[0-9]{1,12}", wanted))
+    if not least <= value <= most:
+        raise BadSetting(name, wanted)
+    return value
+
+
+def fraction(name: str) -> float | None:
+    value = matching(name, "", r"|0|1(\.0*)?|0?\.[0-9]+", "a number from 0 to 1")
+    return float(value) if value else None
+
+
+def choice(name: str, options: Sequence[str]) -> str:
+    """The first option is the default."""
+    value = text(name, options[0]).lower()
+    if value not in options:
+        raise BadSetting(name, "one of " + ", ".join(options))
+    return value
+
+
+def flag(name: str) -> bool:
+    return choice(name, ("off", "on", "false", "true", "0", "1")) in ("on", "true", "1")
+
+
+def address(name: str, example: str, *, path_allowed: bool = True) -> str:
+    value = text(name).rstrip("/")
+    try:
+        parts = urlsplit(value)
+        good = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+        good = good and (path_allowed or not (parts.path or parts.query or parts.fragment))
+    except ValueError:
+        good = False
+    if value and not good:
+        raise BadSetting(name, f"an address such as {example}" + ("" if path_allowed else ", with no path"))
+    return value
+
+
+def rate(name: str, default: str) -> tuple[int, int] | None:
+    """A count and a period in seconds, or None for `off`."""
+    value = matching(name, default, rf"off|[1-9][0-9]{{0,8}}/({'|'.join(PERIODS)})", "a rate such as 30/min, or off")
+    count, _, period = value.partition("/")
+    return None if value == "off" else (int(count), PERIODS[period])
+
+
+def database(name: str) -> dict[str, Any] | None:
+    if not text(name):
+        return None
+    try:
+        parsed = dict(dj_database_url.parse(text(name)))
+    except ValueError:
+        parsed = {}
+    if parsed.get("ENGINE") != "django.db.backends.postgresql" or not parsed.get("NAME"):
+        raise BadSetting(name, "of the form postgres://user:password@host:5432/database", secret=True)
+    return parsed
+
+
+def _folder_setting(name: str, for_root: str, for_others: Path) -> Path:
+    return Path(text(name, for_root if os.geteuid() == 0 else str(for_others))).expanduser().resolve()
+
+
+def data_dir() -> Path:
+    return _folder_setting("RAG_DATA_DIR", "/var/lib/honestrag", platformdirs.user_data_path("honestrag"))
+
+
+def cache_dir() -> Path:
+    return _folder_setting("RAG_CACHE_DIR", "/var/cache/honestrag", platformdirs.user_cache_path("honestrag"))

@@ -1,0 +1,82 @@
+"""Errors name their cause: as JSON with a `detail` under the API, as a page elsewhere."""
+
+import logging
+from collections.abc import Iterable
+from typing import Any
+
+from django.core.exceptions import SuspiciousOperation, ValidationError
+from django.db import OperationalError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+from rest_framework import exceptions
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.renderers import BaseRenderer
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import exception_handler
+
+from inference.errors import SetupError, TooLong
+
+logger = logging.getLogger(__name__)
+
+
+class AlwaysJson(DefaultContentNegotiation):
+    """Whatever a client accepts, such as an event stream or a file, its errors come as JSON."""
+
+    def select_renderer(
+        self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
+    ) -> tuple[BaseRenderer, str]:
+        renderer = next(iter(renderers))
+        return renderer, renderer.media_type
+
+
+def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, ValidationError):
+        error = exceptions.ParseError(" ".join(error.messages))
+    elif isinstance(error, TooLong):
+        error = exceptions.ParseError(str(error))
+    elif isinstance(error, RecursionError):
+        error = exceptions.ParseError("The request is nested too deeply.")
+    elif isinstance(error, exceptions.ValidationError):
+        return Response({"detail": _flat(error.detail), "fields": error.detail}, 400)
+    elif isinstance(error, SetupError):
+        return Response({"detail": str(error)}, 503)
+    elif isinstance(error, OperationalError):
+        logger.error("The database failed: %s", error)
+        return Response({"detail": "The database is not available. Try again shortly."}, 503, headers={"Retry-After": "5"})
+    return exception_handler(error, context)
+
+
+def _flat(detail: Any) -> str:
+    if isinstance(detail, dict):
+        named = {name: "" if name == "non_field_errors" else f"{name}: " for name in detail}
+        return " ".join(named[name] + _flat(inner) for name, inner in detail.items())
+    return " ".join(map(_flat, detail)) if isinstance(detail, list) else str(detail)
+
+
+def _reply(request: HttpRequest, status: int, title: str, detail: str) -> HttpResponse:
+    if request.path.startswith("/api/") or request.headers.get("X-Requested-With") == "fetch":
+        return JsonResponse({"detail": detail}, status=status)
+    return HttpResponse(render_to_string("error.html", {"title": title, "detail": detail}), status=status)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    causes = {
+        "DisallowedHost": "This server does not answer under this address. Set RAG_PUBLIC_URL to it, and restart.",
+        "RequestDataTooBig": "The request is too large.",
+        "TooManyFilesSent": "Send at most 1,000 files at once.",
+    }
+    known = isinstance(exception, SuspiciousOperation) and causes.get(type(exception).__name__)
+    return _reply(request, 400, "Bad request", known or "The request could not be understood.")
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _reply(request, 403, "Not allowed", str(exception) or "You may not do this. Ask an admin.")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _reply(request, 404, "Not found", "There is nothing at this address, or nothing that you may read.")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return _reply(request, 500, "Something went wrong", "The server failed, and its log says why. Try again.")

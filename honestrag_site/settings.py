@@ -1,0 +1,165 @@
+"""Django's settings. Those that an admin may set are listed in `.env.example` and docs/settings.md."""
+
+import os
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+
+from honestrag_site import datadir
+from honestrag_site import environment as env
+from honestrag_site.postgres import EmbeddedPostgres
+
+django_stubs_ext.monkeypatch()
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+
+RAG_DATA_DIR = env.data_dir()
+RAG_CACHE_DIR = env.cache_dir()
+RAG_PUBLIC_URL = env.address("RAG_PUBLIC_URL", "https://kb.example.com", path_allowed=False)
+RAG_RATE_LIMIT = env.rate("RAG_RATE_LIMIT", "30/min")
+
+RAG_PROFILE = env.choice("RAG_PROFILE", ("english",))
+RAG_INFERENCE = env.choice("RAG_INFERENCE", ("auto", "onnx", "torch"))
+RAG_EMBED_MODEL = env.text("RAG_EMBED_MODEL", "intfloat/e5-small-v2")
+RAG_EMBED_QUERY_PREFIX = os.environ.get("RAG_EMBED_QUERY_PREFIX")  # unset: the model's own
+RAG_EMBED_DOCUMENT_PREFIX = os.environ.get("RAG_EMBED_DOCUMENT_PREFIX")
+RAG_RERANK_MODEL = env.text("RAG_RERANK_MODEL", "cross-encoder/ms-marco-MiniLM-L6-v2")
+RAG_READER_MODEL = env.text("RAG_READER_MODEL", "deepset/roberta-base-squad2")
+RAG_ENTAILMENT_MODEL = env.text("RAG_ENTAILMENT_MODEL", "cross-encoder/nli-deberta-v3-small")
+
+RAG_CHUNKER = env.choice("RAG_CHUNKER", ("sentence", "fixed", "semantic"))
+RAG_CHUNK_TOKENS = env.integer("RAG_CHUNK_TOKENS", 400, least=32, most=8192)
+RAG_CHUNK_OVERLAP_TOKENS = env.integer("RAG_CHUNK_OVERLAP_TOKENS", 40, least=0, most=1024)
+RAG_CHUNK_BREADCRUMB_TOKENS = env.integer("RAG_CHUNK_BREADCRUMB_TOKENS", 64, least=0, most=1024)
+RAG_OCR_LANGUAGES = env.matching(
+    "RAG_OCR_LANGUAGES", "eng", r"[a-z_]{3,16}(\+[a-z_]{3,16})*", "Tesseract's language codes, such as eng+deu"
+)
+RAG_PARSE_SECONDS = env.integer("RAG_PARSE_SECONDS", 300, least=1, most=3600)
+RAG_WATCH_SECONDS = env.integer("RAG_WATCH_SECONDS", 3, least=1, most=86400)
+RAG_INDEX_TASK = "retrieval.tasks.index_version"
+
+RAG_GATE = env.choice("RAG_GATE", ("model", "formula"))
+RAG_GATE_THRESHOLD = env.fraction("RAG_GATE_THRESHOLD")
+RAG_GATE_LLM_THRESHOLD = env.fraction("RAG_GATE_LLM_THRESHOLD")
+
+RAG_LLM_BASE_URL = env.address("RAG_LLM_BASE_URL", "http://localhost:11434/v1")
+RAG_LLM_API_KEY = env.text("RAG_LLM_API_KEY")
+RAG_LLM_MODEL = env.text("RAG_LLM_MODEL")
+RAG_LLM_FALLBACK_MODEL = env.text("RAG_LLM_FALLBACK_MODEL")
+RAG_LLM_CONTEXT_TOKENS = env.integer("RAG_LLM_CONTEXT_TOKENS", 4096, least=2048, most=2_000_000)
+RAG_LLM_TIMEOUT_SECONDS = env.integer("RAG_LLM_TIMEOUT_SECONDS", 120, least=1, most=3600)
+if RAG_LLM_BASE_URL and not RAG_LLM_MODEL:
+    raise env.BadSetting("RAG_LLM_MODEL", "the name of a model when RAG_LLM_BASE_URL is set")
+if RAG_LLM_MODEL and not RAG_LLM_BASE_URL:
+    raise env.BadSetting("RAG_LLM_BASE_URL", "the endpoint's address when RAG_LLM_MODEL is set")
+
+_external = env.database("DATABASE_URL")
+RAG_EMBEDDED_DATABASE = _external is None
+_database = _external or EmbeddedPostgres(RAG_DATA_DIR, RAG_CACHE_DIR).django_database()
+_options = {"connect_timeout": 10} | _database.get("OPTIONS", {})
+DATABASES = {"default": _database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True, "OPTIONS": _options}}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+DEBUG = False
+SECRET_KEY = datadir.secret_key(RAG_DATA_DIR)
+_public = urlsplit(RAG_PUBLIC_URL)
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+if _public.hostname:
+    ALLOWED_HOSTS.append(f"[{_public.hostname}]" if ":" in _public.hostname else _public.hostname)
+CSRF_TRUSTED_ORIGINS = [RAG_PUBLIC_URL] if RAG_PUBLIC_URL else []
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+
+INSTALLED_APPS = [
+    "honestrag_site",
+    "accounts",
+    "documents",
+    "retrieval",
+    "answering",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.postgres",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django_q",
+    "rest_framework",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "honestrag_site.middleware.private_pages",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "honestrag_site.urls"
+
+# The wheel carries templates and static files inside this package; a checkout has them beside it.
+_assets = env.PACKAGE if (env.PACKAGE / "templates").exists() else env.PACKAGE.parent
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_assets / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_assets / "static"]
+WHITENOISE_USE_FINDERS = True
+MEDIA_ROOT = RAG_DATA_DIR / "originals"
+FILE_UPLOAD_PERMISSIONS = 0o600
+FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
+DATA_UPLOAD_MAX_NUMBER_FILES = 1000
+
+AUTH_USER_MODEL = "accounts.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
+LOGIN_REDIRECT_URL = "ask"
+USE_TZ = True
+TIME_ZONE = "UTC"
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["accounts.authentication.BearerAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "honestrag_site.errors.AlwaysJson",
+    "EXCEPTION_HANDLER": "honestrag_site.errors.api_error",
+}
+
+Q_CLUSTER = {
+    "name": "honestrag",
+    "orm": "default",
+    "workers": 1,  # one copy of the embedder, which uses every core
+    "daemonize_workers": False,
+    "queue_limit": 1,
+    "timeout": RAG_PARSE_SECONDS + 600,
+    "retry": 4 * (RAG_PARSE_SECONDS + 600),
+    "ack_failures": True,  # tries are counted on the document, and the sweeper requeues
+    "save_limit": -1,
+    "recycle": 100_000,
+    "scheduler": False,
+    "log_level": "WARNING",
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django.request": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
+}

@@ -1,0 +1,150 @@
+"""Download a model, export it to int8 ONNX and check the export. Run as a child process by `store.prepare`."""
+
+import logging
+import os
+import sys
+import warnings
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+import torch
+from huggingface_hub import list_repo_files, snapshot_download
+from onnxruntime.quantization import QuantType, quantize_dynamic
+from tokenizers import Tokenizer
+
+from inference.errors import DownloadFailed, SetupError
+from inference.originals import Original
+from inference.runtime import feed_of, open_session, open_tokenizer
+from inference.store import Manifest, Role
+
+# Of different lengths and on different matters, so that a graph traced for one shape fails the check.
+SAMPLES = [
+    ("Who signs off a release?", "The duty manager signs off every release."),
+    ("Backups run every night.", "Backups never run at night. They start at noon and take about 40 minutes."),
+    ("How long are logs kept?", "Visitors wear a badge. " * 12 + "Logs are kept for 90 days, and then erased."),
+    ("The canteen is open.", "The canteen opens at eight, and is open now."),
+    ("Wie lange dauert die Probezeit?", "Die Probezeit dauert höchstens sechs Monate."),
+]
+SMOOTHING = 0.5
+LEAST_COSINE = 0.98
+MOST_LOGIT_ERROR = 0.6
+
+
+def download(name: str) -> str:
+    if Path(name).is_dir():
+        return str(Path(name).resolve())
+    try:
+        safe = any(file.endswith(".safetensors") for file in list_repo_files(name))
+        wanted = ["*.json", "*.txt", "*.model", "*.safetensors" if safe else "*pytorch_model.bin"]
+        return str(snapshot_download(name, allow_patterns=wanted, ignore_patterns=["onnx/*", "openvino/*"]))
+    except Exception as error:  # the hub's, the HTTP client's or the disk's
+        try:
+            return str(snapshot_download(name, local_files_only=True))
+        except Exception:
+            raise DownloadFailed(f"the model {name}", error) from error
+
+
+def samples(original: Original, tokenizer: Tokenizer) -> list[dict[str, np.ndarray]]:
+    pairs = [(text, None) for _, text in SAMPLES] if original.role == "embedder" else SAMPLES
+    encodings = [tokenizer.encode(*pair) for pair in pairs]
+    return [feed_of(encoding, original.inputs) for encoding in encodings if len(encoding) <= original.limit]
+
+
+def smooth(original: Original, feeds: list[dict[str, np.ndarray]]) -> None:
+    """Move the range of outlying input channels into the weights (SmoothQuant), which leaves the function as it is.
+
+    A few channels of a transformer run a hundred times higher than the rest, and would take all of int8's steps.
+    """
+    layers = [layer for layer in original.modules() if isinstance(layer, torch.nn.Linear)]
+    peaks = {}
+
+    def observe(layer: Any, inputs: Any) -> None:
+        peak = inputs[0].abs().reshape(-1, layer.in_features).amax(0)
+        peaks[layer] = torch.maximum(peaks.get(layer, peak), peak)
+
+    hooks = [layer.register_forward_pre_hook(observe) for layer in layers]
+    for feed in feeds:
+        original.run(feed)
+    for hook in hooks:
+        hook.remove()
+    for layer, peak in peaks.items():
+        scale = (peak / peak.median().clamp(min=1e-3)).clamp(min=1) ** SMOOTHING
+        layer.weight.data = layer.weight.data * scale
+        layer.register_forward_pre_hook(lambda _, inputs, inverse=1 / scale: (inputs[0] * inverse,))
+
+
+def export(original: Original, feeds: list[dict[str, np.ndarray]], target: Path) -> None:
+    exact = target.with_name("exact.onnx")
+    try:
+        torch.onnx.export(
+            original,
+            tuple(torch.from_numpy(feeds[0][name]) for name in original.inputs),
+            exact,
+            input_names=original.inputs,
+            output_names=["output"],
+            dynamic_axes={name: {1: "tokens"} for name in original.inputs},
+            opset_version=17,
+            dynamo=False,
+        )
+        # Seven-bit weights cannot overflow the multiply-add of CPUs without VNNI.
+        quantize_dynamic(exact, target, weight_type=QuantType.QInt8, per_channel=True, reduce_range=True)
+    finally:
+        exact.unlink(missing_ok=True)
+
+
+def agreement(original: Original, feeds: list[dict[str, np.ndarray]], target: Path) -> str:
+    """Say how closely the export follows the original; raise if not closely enough."""
+    session = open_session(target)
+    pairs = [(original.run(feed), session.run(None, feed)[0]) for feed in feeds]
+    if original.role == "embedder":
+        cosine = min(float(a @ b / np.linalg.norm(a) / np.linalg.norm(b)) for a, b in pairs)
+        verdict, close = f"cosine {cosine:.3f}", cosine >= LEAST_COSINE
+    else:
+        error = float(np.mean([np.abs(a - b).mean() for a, b in pairs]))
+        verdict, close = f"mean logit error {error:.2f}", error <= MOST_LOGIT_ERROR
+    if not close:
+        raise ValueError(f"the export is too far from the original, {verdict}")
+    return verdict
+
+
+def convert(role: Role, name: str, folder: Path) -> None:
+    source = download(name)
+    try:
+        original = Original(role, source)
+        original.tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"))
+    except Exception as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise SetupError(f"{name} cannot be used as the {role}: {reason} Name another model in the settings.") from error
+    feeds = samples(original, open_tokenizer(folder))
+    target = folder / "model.onnx"
+    try:
+        smooth(original, feeds)
+        export(original, feeds, target)
+        note = agreement(original, feeds, target)
+        print(f"  converted to int8 ({note})", file=sys.stderr)
+    except Exception as error:
+        target.unlink(missing_ok=True)
+        note = str(error).strip().partition("\n")[0]
+        print(f"  will run unconverted, which is slower: {note}", file=sys.stderr)
+    Manifest(
+        limit=original.limit,
+        inputs=original.inputs,
+        width=len(original.run(feeds[0])),
+        labels=original.labels,
+        prompts=original.prompts,
+        onnx=target.exists(),
+        note=note,
+        source=source,
+    ).save(folder)
+
+
+if __name__ == "__main__":
+    os.umask(0o022)
+    warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
+    try:
+        convert(cast(Role, sys.argv[1]), sys.argv[2], Path(sys.argv[3]))
+    except SetupError as failure:
+        print(failure)
+        sys.exit(1)

@@ -1,0 +1,79 @@
+"""The cache of prepared models: one folder a model, made once by a child process and never changed."""
+
+import hashlib
+import json
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock
+
+from inference.errors import SetupError
+
+Role = Literal["embedder", "classifier", "reader"]
+LAYOUT = 1  # raise it when the same model would be prepared differently
+
+
+@dataclass(frozen=True)
+class Manifest:
+    limit: int  # the most tokens that the model reads, special ones included
+    inputs: list[str]
+    width: int  # of an embedding, or the number of labels
+    labels: list[str]
+    prompts: dict[str, str]  # the prefixes that the model's own configuration names
+    onnx: bool  # false if the export or its check failed
+    note: str  # how well the export agrees with the original, or why there is none
+    source: str  # the local folder of the original weights
+
+    def save(self, folder: Path) -> None:
+        (folder / "manifest.json").write_text(json.dumps(asdict(self), indent=1), encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> "Manifest":
+        return cls(**json.loads((folder / "manifest.json").read_text(encoding="utf-8")))
+
+
+def identity(name: str) -> str:
+    """A hub model is known by its name; a folder also by its files, so that retraining in place is noticed."""
+    folder = Path(name)
+    if not folder.is_dir():
+        return name
+    files = sorted(
+        (str(file.relative_to(folder)), file.stat().st_size, int(file.stat().st_mtime))
+        for file in folder.rglob("*")
+        if file.is_file()
+    )
+    return f"{folder.resolve()}@{hashlib.sha256(repr(files).encode()).hexdigest()[:12]}"
+
+
+def prepare(role: Role, name: str, cache_dir: Path, *, known_as: str = "") -> Path:
+    """Return the model's folder, downloading and exporting it if this is its first use.
+
+    `known_as` is an earlier `identity` of the model: what was prepared under it keeps serving the vectors it made.
+    """
+    digest = hashlib.sha256(f"{LAYOUT} {role} {known_as or identity(name)}".encode()).hexdigest()[:10]
+    folder = cache_dir / "models" / f"{re.sub(r'[^A-Za-z0-9-]+', '-', Path(name).name)}-{digest}"
+    if folder.exists():
+        return folder
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            print(f"Preparing the model {name} (first time only) ...", file=sys.stderr, flush=True)
+            draft = folder.with_suffix(".draft")
+            shutil.rmtree(draft, ignore_errors=True)
+            draft.mkdir()
+            # A child process, so that the one that serves never loads torch.
+            command = [sys.executable, "-P", "-m", "inference.export", role, name, str(draft)]
+            done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
+            if done.returncode:
+                shutil.rmtree(draft)
+                raise SetupError(
+                    done.stdout.strip()
+                    or f"Preparing {name} stopped with status {done.returncode}. It needs about 3 GB of free memory."
+                )
+            draft.rename(folder)
+    return folder

@@ -1,0 +1,91 @@
+"""Which index serves, which is being built, and the switch from one to the next."""
+
+import logging
+from dataclasses import asdict
+from datetime import timedelta
+
+from django.db import connection, transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from documents import publishing
+from documents.models import Chunk, Document, Scope, Version
+from retrieval import recipes, vectors
+from retrieval.models import Index
+from retrieval.recipes import Recipe
+
+logger = logging.getLogger(__name__)
+GRACE = timedelta(seconds=30)  # for searches that began on an index just before it was retired
+
+
+def hold(*, exclusively: bool = False) -> None:
+    """Until this transaction ends, no index changes its state but by us. Take it before any document's lock."""
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT pg_advisory_xact_lock{'' if exclusively else '_shared'}(hashtextextended('indexes', 0))")
+
+
+def active() -> Index:
+    """The index that serves; the first call of an installation makes it."""
+    serving = Index.objects.filter(state=Index.State.ACTIVE)
+    if index := serving.first():
+        return index
+    recipe = recipes.configured()
+    with transaction.atomic():
+        hold(exclusively=True)
+        return serving.first() or _create(recipe, Index.State.ACTIVE)
+
+
+def building() -> Index | None:
+    return Index.objects.filter(state=Index.State.BUILDING).first()
+
+
+def begin(recipe: Recipe, *, even_if_unchanged: bool = False) -> Index | None:
+    """The index to build for this recipe, with what an earlier run left of it. None if the active one has it."""
+    active()
+    with transaction.atomic():
+        hold(exclusively=True)
+        if index := building():
+            if index.recipe == recipe:
+                return index
+            _retire(index)
+        return _create(recipe, Index.State.BUILDING) if even_if_unchanged or active().recipe != recipe else None
+
+
+def _create(recipe: Recipe, state: Index.State) -> Index:
+    if warning := recipe.budget_warning():
+        logger.warning(warning)
+    index = Index.objects.create(settings=asdict(recipe), state=state)
+    vectors.create_table(index, recipe.embedder().manifest.width)
+    return index
+
+
+def _retire(index: Index) -> None:
+    Index.objects.filter(pk=index.pk).update(state=Index.State.RETIRED, since=timezone.now())
+
+
+def missing_from(index: Index) -> QuerySet[Version]:
+    return Version.objects.filter(state=Version.State.LIVE).exclude(segments__index=index).order_by("pk")
+
+
+@transaction.atomic
+def switch_to(index: Index) -> bool:
+    """Let the index serve, if it is whole."""
+    hold(exclusively=True)
+    if building() != index or missing_from(index).exists():
+        return False
+    _retire(active())
+    Index.objects.filter(pk=index.pk).update(state=Index.State.ACTIVE, since=timezone.now())
+    for document in Document.objects.exclude(current=None).select_related("current").iterator():
+        publishing.count_chunks(document, index.pk)
+        Document.objects.filter(pk=document.pk).update(chunk_count=document.chunk_count, held_count=document.held_count)
+    Scope.objects.update(revision=F("revision") + 1)
+    return True
+
+
+def drop_retired(grace: timedelta = GRACE) -> None:
+    for index in Index.objects.filter(state=Index.State.RETIRED, since__lte=timezone.now() - grace):
+        with transaction.atomic():
+            hold(exclusively=True)
+            vectors.drop_table(index)
+            Chunk.objects.filter(index_id=index.pk).delete()
+            index.delete()

@@ -1,0 +1,126 @@
+"""Derive a version's chunks, vectors and postings from its stored text, a bounded batch at a time."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import transaction
+
+from documents import publishing, steps, visibility
+from documents.chunking.chunker import Chunker, Cut
+from documents.models import Chunk, Document, Version
+from documents.tasks import READING_SHARE
+from documents.text import blocks_of
+from retrieval import bm25, indexes, tokens, vectors
+from retrieval.models import Index, Posting, Segment
+
+BATCH = 32
+STEP_SECONDS = 8
+
+
+class Superseded(Exception):
+    """The index was retired while a step was working for it."""
+
+
+def advance(version: Version, index: Index) -> None:
+    """Work for a few seconds. When the version is whole in the index, make it searchable there."""
+    chunks = Chunk.objects.filter(version=version, index_id=index.pk)
+    if not chunks.exists():
+        _cut(version, index)
+    recipe, deadline = index.recipe, time.monotonic() + STEP_SECONDS
+    waiting, total = vectors.lacking(index, version.pk), chunks.count()
+    while waiting:
+        if time.monotonic() > deadline:
+            return
+        batch = list(chunks.filter(pk__in=waiting[:BATCH]).values_list("pk", "preamble", "text"))
+        embedded = recipe.embedder().embed([preamble + text for _, preamble, text in batch], recipe.document_prefix)
+        waiting = waiting[BATCH:]
+        with _writing(version, index) as document:
+            vectors.add(index, [row[0] for row in batch], embedded)
+            if version.state == Version.State.INDEXING:
+                steps.checkpoint(version, document, 99 - (99 - READING_SHARE) * len(waiting) // total)
+    with _writing(version, index) as document:
+        write_postings(version, index)
+        if version.state == Version.State.INDEXING:
+            publishing.publish(version, document, index.pk)
+        else:
+            visibility.apply(document)
+
+
+@contextmanager
+def _writing(version: Version, index: Index) -> Iterator[Document]:
+    with transaction.atomic():
+        indexes.hold()
+        if not Index.objects.filter(pk=index.pk).exclude(state=Index.State.RETIRED).exists():
+            raise Superseded
+        with steps.writing(version) as document:
+            yield document
+
+
+def _cut(version: Version, index: Index) -> None:
+    recipe = index.recipe
+    embedder = recipe.embedder()
+    chunker = Chunker(
+        blocks_of(version.pk),
+        version.title,
+        recipe.budget(),
+        embedder.count,
+        recipe.chunker,
+        lambda sentences: embedder.embed(sentences, recipe.document_prefix),
+    )
+    rows = [_chunk(version, index, position, cut) for position, cut in enumerate(chunker.cuts())]
+    with _writing(version, index):
+        Chunk.objects.bulk_create(rows, batch_size=500)
+        version.warnings = list(dict.fromkeys(version.warnings + chunker.warnings))
+        version.save(update_fields=["warnings"])
+
+
+def _chunk(version: Version, index: Index, position: int, cut: Cut) -> Chunk:
+    # A footnote or text box can stand earlier in the file than the text that it follows.
+    first = min(((unit.page, unit.line) for unit in cut.units), key=_in_file_order)
+    last = max(((unit.last_page, unit.last_line) for unit in cut.units), key=_in_file_order)
+    return Chunk(
+        version=version,
+        index_id=index.pk,
+        position=position,
+        section=cut.section,
+        text=cut.text,
+        preamble=cut.preamble,
+        units=cut.units,
+        page=first[0],
+        line=first[1],
+        last_page=last[0],
+        last_line=last[1],
+        ocr=cut.ocr,
+        hidden=cut.hidden,
+    )
+
+
+def _in_file_order(place: tuple[int | None, int | None]) -> tuple[int, int]:
+    return place[0] or 0, place[1] or 0
+
+
+def write_postings(version: Version, index: Index) -> None:
+    """Held chunks are left out, so that they change no statistic either."""
+    language, title = index.recipe.language, version.title
+    rows = Chunk.objects.filter(version=version, index_id=index.pk, held=False).order_by("pk")
+    bm25.write_segment(
+        index,
+        version.pk,
+        (
+            (chunk_id, tokens.terms(f"{title}\n{'' if section == title else section}\n{text}", language))
+            for chunk_id, section, text in rows.values_list("pk", "section", "text").iterator()
+        ),
+    )
+
+
+def copy_scopes(*, version_id: int, **_: Any) -> None:
+    """Receives `visibility.scopes_changed`."""
+    for segment in Segment.objects.filter(version=version_id).select_related("index"):
+        findable = Chunk.objects.filter(version=version_id, index_id=segment.index_id).exclude(scope=None)
+        scope_id = findable.values_list("scope", flat=True).first()
+        if scope_id != segment.scope_id:
+            Segment.objects.filter(pk=segment.pk).update(scope=scope_id)
+            Posting.objects.filter(segment=segment).update(scope_id=scope_id)
+        vectors.copy_scopes(segment.index, version_id)

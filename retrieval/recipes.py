@@ -1,0 +1,75 @@
+"""Everything that decides what an index holds. An index keeps its recipe, so new settings never mix with old rows."""
+
+import re
+from dataclasses import dataclass
+
+from django.conf import settings
+
+from documents.chunking.budget import Budget
+from inference.models import Embedder, load
+from inference.store import identity
+
+# Families whose model cards ask for prefixes that their configuration does not carry.
+KNOWN_PREFIXES = {
+    r"(^|[-/_])e5-(small|base|large)(?!.*instruct)": ("query: ", "passage: "),
+    r"bge-\w+-en": ("Represent this sentence for searching relevant passages: ", ""),
+}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    embed_model: str
+    embed_identity: str
+    query_prefix: str
+    document_prefix: str
+    chunker: str
+    chunk_tokens: int
+    overlap_tokens: int
+    breadcrumb_tokens: int
+    language: str = "english"  # of the stemmer
+
+    def embedder(self) -> Embedder:
+        return _load(self.embed_model, self.embed_identity)
+
+    @property
+    def wished_budget(self) -> Budget:
+        return Budget(self.chunk_tokens, self.overlap_tokens, self.breadcrumb_tokens)
+
+    def budget(self) -> Budget:
+        embedder = self.embedder()
+        # One token is spare, as a prefix can merge with the first word.
+        reserved = embedder.limit - embedder.room_after(self.document_prefix) + 1
+        return self.wished_budget.lowered_to(embedder.limit, reserved)
+
+    def budget_warning(self) -> str:
+        budget = self.budget()
+        if budget == self.wished_budget:
+            return ""
+        return (
+            f"{self.embed_model} reads {self.embedder().limit} tokens, fewer than RAG_CHUNK_TOKENS, "
+            "RAG_CHUNK_OVERLAP_TOKENS and RAG_CHUNK_BREADCRUMB_TOKENS need together. They are lowered to "
+            f"{budget.content}, {budget.overlap} and {budget.breadcrumb}; nothing is cut off."
+        )
+
+
+def _load(name: str, known_as: str) -> Embedder:
+    return load(Embedder, name, settings.RAG_CACHE_DIR, settings.RAG_INFERENCE, known_as=known_as)
+
+
+def configured() -> Recipe:
+    """The recipe that the settings ask for."""
+    name = settings.RAG_EMBED_MODEL
+    known_as = identity(name)
+    prompts = _load(name, known_as).manifest.prompts
+    usual = next((pair for family, pair in KNOWN_PREFIXES.items() if re.search(family, name, re.IGNORECASE)), ("", ""))
+    query, document = settings.RAG_EMBED_QUERY_PREFIX, settings.RAG_EMBED_DOCUMENT_PREFIX
+    return Recipe(
+        embed_model=known_as.rpartition("@")[0] or name,
+        embed_identity=known_as,
+        query_prefix=prompts.get("query", usual[0]) if query is None else query,
+        document_prefix=prompts.get("document", prompts.get("passage", usual[1])) if document is None else document,
+        chunker=settings.RAG_CHUNKER,
+        chunk_tokens=settings.RAG_CHUNK_TOKENS,
+        overlap_tokens=settings.RAG_CHUNK_OVERLAP_TOKENS,
+        breadcrumb_tokens=settings.RAG_CHUNK_BREADCRUMB_TOKENS,
+    )

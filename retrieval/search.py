@@ -1,0 +1,122 @@
+"""The one way into the indexes: both searches within the user's scopes, fused, then reranked."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from django.conf import settings
+from django.db import connection, transaction
+
+from accounts.models import User
+from documents.access import scope_ids
+from documents.chunking.units import Unit
+from documents.models import Chunk
+from inference.models import Classifier, load
+from retrieval import bm25, indexes, tokens, vectors
+from retrieval.fusion import reciprocal_rank_fusion, sigmoid
+from retrieval.passages import Passage
+
+Mode = Literal["hybrid", "dense", "sparse"]
+DEPTH = 50  # taken from each search
+RERANKED = 20
+
+
+def reranker() -> Classifier:
+    return load(Classifier, settings.RAG_RERANK_MODEL, settings.RAG_CACHE_DIR, settings.RAG_INFERENCE)
+
+
+def search(user: User, query: str, *, top_k: int = 8, mode: Mode = "hybrid", rerank: bool = True) -> list[Passage]:
+    return Retriever(user, mode, rerank).search(query, top_k)
+
+
+@dataclass
+class Retriever:
+    user: User
+    mode: Mode = "hybrid"
+    rerank: bool = True
+    scopes: list[int] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.scopes = scope_ids(self.user)
+        self.index = indexes.active()
+
+    def search(self, query: str, top_k: int) -> list[Passage]:
+        """The best passages first. Raises TooLong for a query that leaves the reranker no room."""
+        passages = self.candidates(query, max(top_k, RERANKED))
+        if self.rerank:
+            logits = reranker().relevance(query, [f"{passage.heading}\n{passage.text}" for passage in passages])
+            passages = [replace(p, logit=logit, score=sigmoid(logit)) for p, logit in zip(passages, logits, strict=True)]
+            passages.sort(key=lambda passage: -(passage.logit or 0))
+        return _exact_first(query, passages)[:top_k]
+
+    def candidates(self, query: str, count: int) -> list[Passage]:
+        recipe, depth = self.index.recipe, max(count, DEPTH)
+        vector = None if self.mode == "sparse" else recipe.embedder().embed_whole([query], recipe.query_prefix)[0]
+        terms = [] if self.mode == "dense" else tokens.query_terms(query, recipe.language)
+        with _one_moment():
+            dense = dict(vectors.search(self.index, vector, self.scopes, depth)) if vector is not None else {}
+            sparse = dict(bm25.search(self.index, terms, self.scopes, depth)) if terms else {}
+            fused = dict(reciprocal_rank_fusion([list(dense), list(sparse)]))
+            scores = fused if self.mode == "hybrid" else dense or sparse
+            # What only one search finds, such as a rare code, must not be crowded out by what both find middling.
+            wanted = list(dict.fromkeys([*list(sparse)[:3], *list(dense)[:3], *scores]))[:count]
+            chunks = Chunk.objects.filter(scope__in=self.scopes).select_related("version__document").in_bulk(wanted)
+        dense_ranks, sparse_ranks = ({key: rank for rank, key in enumerate(found, 1)} for found in (dense, sparse))
+        return [
+            replace(
+                passage_of(chunks[key]),
+                dense_rank=dense_ranks.get(key),
+                sparse_rank=sparse_ranks.get(key),
+                similarity=dense.get(key),
+                bm25=sparse.get(key),
+                score=score,
+            )
+            for key, score in scores.items()
+            if key in chunks
+        ]
+
+
+@contextmanager
+def _one_moment() -> Iterator[None]:
+    """A document that is replaced meanwhile is found in its old version or its new one, never in both or neither."""
+    outermost = not connection.in_atomic_block
+    with transaction.atomic():
+        if outermost:
+            with connection.cursor() as cursor:
+                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        yield
+
+
+def _exact_first(query: str, passages: list[Passage]) -> list[Passage]:
+    """Models see little difference between ERR-4012 and ERR-4013, so a passage with the very code goes first."""
+    codes = tokens.codes(query)
+    numbers = {word for word in query.split() if word.isdigit() and len(word) >= 3}
+
+    def exact(passage: Passage) -> int:
+        text = f"{passage.heading}\n{passage.text}"
+        by_number = numbers and any(code.endswith(tuple(numbers)) for code in tokens.codes(text))
+        return sum(tokens.holds_code(text, code) for code in codes) + bool(by_number)
+
+    return sorted(passages, key=lambda passage: -exact(passage)) if codes or numbers else passages
+
+
+def passage_of(chunk: Chunk) -> Passage:
+    document = chunk.version.document
+    return Passage(
+        chunk_id=chunk.pk,
+        version_id=chunk.version_id,
+        document_id=document.pk,
+        path=document.path,
+        title=document.title,
+        section=chunk.section,
+        text=chunk.text,
+        units=tuple(Unit(*unit) for unit in chunk.units),
+        trust=document.trust,
+        ocr=chunk.ocr,
+        page=chunk.page,
+        last_page=chunk.last_page,
+        lines=(chunk.line, chunk.last_line) if chunk.line and chunk.last_line else None,
+        effective_date=document.effective_date,
+        overdue=document.is_overdue,
+    )

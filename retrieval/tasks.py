@@ -1,0 +1,39 @@
+from contextlib import suppress
+
+from django_q.tasks import async_task
+
+from documents import steps
+from documents.models import Version
+from retrieval import indexes, indexing
+
+
+def index_version(version_id: int) -> None:
+    steps.run(version_id, Version.State.INDEXING, _into_active_index)
+
+
+def _into_active_index(version: Version) -> None:
+    with suppress(indexing.Superseded):
+        indexing.advance(version, indexes.active())
+
+
+def rebuild_step() -> bool:
+    """Bring the index that is being built a step further, and let it serve once it is whole. False if busy."""
+    with steps.lease("rebuild") as held:
+        if held and (index := indexes.building()):
+            if version := indexes.missing_from(index).first():
+                with suppress(steps.Gone, indexing.Superseded):
+                    indexing.advance(version, index)
+            else:
+                indexes.switch_to(index)
+        return held
+
+
+def rebuild() -> None:
+    """Each step goes to the back of the queue, so that new documents do not wait for the whole rebuild."""
+    if rebuild_step():
+        queue_rebuild()
+
+
+def queue_rebuild() -> None:
+    if indexes.building():
+        async_task("retrieval.tasks.rebuild")

@@ -1,0 +1,82 @@
+"""Text to search terms. No input is syntax."""
+
+import re
+import threading
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+
+import Stemmer
+
+LONGEST_TERM = 100
+_CJK = r"\u3040-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0002fa1f"
+_PART = rf"(?:[^\W_{_CJK}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff\u0e31-\u0e4e])+"
+_TOKEN = re.compile(rf"(?P<cjk>[{_CJK}]+)|(?P<section>§+\s*(?P<number>\d+[a-z]?\b)?)|{_PART}(?:[-_./:]{_PART})*")
+_INVISIBLE = re.compile(r"[\u00ad\u200b-\u200d\u2060\ufeff]|(?<=\w)['’]s\b|(?<=\w)['’](?=\w)|(?<=\d),(?=\d{3}\b)")
+_DASHES = str.maketrans(dict.fromkeys("‐‑‒–−", "-"))
+_CODE = re.compile(r"[a-z]+[-_]?\d{3,}[-_a-z0-9]*|0x[0-9a-f]{4,}")
+
+# They carry the form of a question, not its matter. Documents keep them; questions drop them.
+STOP_WORDS = frozenset(
+    "a about am an and any are as at be been being but by can could did do does for from get had has have he her his "  # noqa: SIM905
+    "how i if im in into is it its ive may me must my of on or our she should so that the their them then there these "
+    "they this those to us was we were what when where which who whom whose why will with would you your".split()
+)
+_stemmers = threading.local()  # a stemmer has state
+
+
+@lru_cache(maxsize=200_000)
+def _stem(word: str, language: str) -> str:
+    if not word.isalpha():
+        return word
+    if not hasattr(_stemmers, language):
+        setattr(_stemmers, language, Stemmer.Stemmer(language))
+    return str(getattr(_stemmers, language).stemWord(word))
+
+
+def _folded(text: str) -> str:
+    return _INVISIBLE.sub("", unicodedata.normalize("NFKC", text).casefold().translate(_DASHES))
+
+
+def _words(text: str) -> Iterator[str]:
+    for token in _TOKEN.finditer(_folded(text)):
+        if run := token["cjk"]:
+            yield from run
+            yield from (first + second for first, second in pairwise(run))
+        elif token["section"]:
+            yield from ("§", f"§{token['number']}", token["number"]) if token["number"] else ("§",)
+        else:
+            yield token[0]
+            parts = re.split(r"[-_./:]", token[0])
+            if len(parts) > 1:
+                yield from parts
+            for part in parts:
+                if not part.isalpha() and len(runs := re.findall(r"\d+|\D+", part)) == 2:
+                    yield from runs
+
+
+def terms(text: str, language: str = "english") -> list[str]:
+    """Stemmed words; identifiers both whole and in parts; CJK as characters and pairs of them."""
+    return [_stem(word[:LONGEST_TERM], language) for word in _words(text)]
+
+
+def query_terms(text: str, language: str = "english") -> list[str]:
+    """The distinct terms of a question, without its stop words unless it has no others."""
+    words = [word[:LONGEST_TERM] for word in _words(text)]
+    telling = [word for word in words if word not in STOP_WORDS]
+    return sorted({_stem(word, language) for word in telling or words})
+
+
+def codes(text: str) -> set[str]:
+    """Identifiers such as `ERR-4012` or `CVE-2023-4567`, whose neighbours look alike and mean something else.
+
+    They come without their separators, which people type as they like.
+    """
+    parts = (part for token in _TOKEN.finditer(_folded(text)) for part in re.split(r"[./:]", token[0]))
+    return {re.sub(r"[-_]", "", part) for part in parts if _CODE.fullmatch(part.replace("_", "").replace("-", ""))}
+
+
+def holds_code(text: str, code: str) -> bool:
+    loosely = r"[-_ ]?".join(map(re.escape, code))
+    return re.search(rf"(?<![a-z0-9]){loosely}(?![a-z0-9])", _folded(text)) is not None
