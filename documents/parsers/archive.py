@@ -1,10 +1,11 @@
 """The XML parts inside Office and OpenDocument files."""
 
+from typing import TypeAlias
 from zipfile import ZipFile
 
 from lxml import etree
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 
 def read_xml(archive: ZipFile, name: str) -> Element:

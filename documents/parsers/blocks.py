@@ -59,7 +59,8 @@ class Block:
         """The inverse of `dataclasses.asdict` and a trip through JSON."""
         places = tuple(Place(at, page, line, tuple(box) if box else None) for at, page, line, box in data["places"])
         links = tuple(Link(*link) for link in data["links"])
-        return cls(**data | {"kind": Kind(data["kind"]), "places": places, "links": links})
+        fields: dict[str, Any] = {**data, "kind": Kind(data["kind"]), "places": places, "links": links}
+        return cls(**fields)
 
 
 @dataclass(frozen=True)

@@ -13,20 +13,25 @@ _CANDIDATES = [
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
     *("cp932", "gb18030", "cp949", "cp950"),
 ]
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*[mK]")  # pasted from a terminal
+_WESTERN_ALPHABETS = ("äöüßé²", "àâæçéèêëîïôœùûü", "áéíñóúüºª", "àáâãçéêíóôõúºª", "àèéìòù", "åäöæøé")
 _CHAOS_MARGIN = 0.05
 _COHERENCE_MARGIN = 0.1
 
 
 def decode(data: bytes, declared: str | None = None) -> str:
     """Return the text, with every kind of line end as a line feed."""
-    return re.sub(r"\r\n?", "\n", _decode(data, declared).removeprefix("\ufeff"))
+    text = _COLOUR_CODE.sub("", _decode(data, declared).removeprefix("\ufeff"))
+    return re.sub(r"\r\n?", "\n", text)
 
 
 def _decode(data: bytes, declared: str | None) -> str:
     # UTF-16 without a byte order mark can be valid UTF-8 too, but is full of NULs.
     if data.count(0) * 10 <= len(data) and not (declared or "").lower().startswith("iso-2022"):
-        with contextlib.suppress(UnicodeDecodeError):
-            return data.decode()
+        # One stray byte does not make a UTF-8 file something else.
+        text = data.decode(errors="replace")
+        if 10 * (text.count("\ufffd") - data.count("\ufffd".encode())) <= len(data) - len(text):
+            return text
     if declared and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         with contextlib.suppress(LookupError, ValueError):
             name = codecs.lookup(declared).name
@@ -37,8 +42,11 @@ def _decode(data: bytes, declared: str | None) -> str:
     if best is None:
         raise Unreadable("The file's text encoding was not recognised. Save it as UTF-8.")
     # A few accented letters fit several code pages equally well; the Western one is by far the most common.
-    for match in matches:
-        close = match.chaos <= best.chaos + _CHAOS_MARGIN and match.coherence >= best.coherence - _COHERENCE_MARGIN
-        if close and "cp1252" in match.could_be_from_charset and not best.bom:
-            return str(match)
+    western = next((match for match in matches if "cp1252" in match.could_be_from_charset), None)
+    if western is not None and not best.bom and western.chaos <= best.chaos + _CHAOS_MARGIN:
+        letters = set(re.findall(r"[^\W\x00-\x7f]", str(western).lower()))
+        if any(letters <= set(alphabet) for alphabet in _WESTERN_ALPHABETS):
+            return str(western)
+        if western.coherence >= best.coherence - _COHERENCE_MARGIN:
+            return str(western)
     return str(best)

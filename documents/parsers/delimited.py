@@ -19,6 +19,8 @@ csv.field_size_limit(limits.MAX_BYTES)
 
 def parse_delimited(data: bytes) -> Parsed:
     lines = re.findall(r"[^\n]*\n|[^\n]+", decode(data).replace("\x00", ""))
+    if lines and lines[0].startswith("```"):  # copied from a chat or a wiki
+        lines = ["\n" if line.startswith("```") else line for line in lines]
     if declared := lines and re.fullmatch(r'"?sep=(.)"?\n', lines[0]):  # Excel's own hint
         delimiter, lines[0] = declared[1], "\n"
     else:

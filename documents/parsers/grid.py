@@ -117,8 +117,11 @@ def _is_header(row: Row) -> bool:
 
 
 def _with_one_header(table: list[Row]) -> list[Row]:
-    """Join a row of group names, such as "2023" over "Q1" and "Q2", with the row under it."""
-    if len(table) < 3 or table[1].figures or not table[2].figures or not _columns(table[1]) - _columns(table[0]):
+    """Join a header of two rows: group names such as "2023" over "Q1" and "Q2", or names over their units."""
+    if len(table) < 3 or table[1].figures or not table[2].figures:
+        return table
+    units = not table[1].cells[0] and all(len(cell) < 8 for cell in table[1].filled)
+    if not units and not _columns(table[1]) - _columns(table[0]):
         return table
     cells, group = [], ""
     for n in range(max(len(row.cells) for row in table[:2])):

@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 from lxml import etree
 
 from documents.parsers import limits
+from documents.parsers.archive import Element
 from documents.parsers.blocks import Block, Kind, Parsed
 from documents.parsers.decoding import decode
 from documents.parsers.html_styles import HiddenRules
 from documents.parsers.markers import MARKER, spell, typed_marker
 from documents.parsers.outline import Cell, Outline, cell_from, reads_as_heading
 from documents.parsers.runs import BREAK, Run, drop_prefix, split_lines, visible_text
-
-Element = etree._Element
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 BLOCK_TAGS = {

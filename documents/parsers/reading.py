@@ -69,7 +69,7 @@ def read(path: Path, name: str, start: int, options: Options) -> Part:
 def assemble(parts: list[dict[str, Any]], name: str) -> Parsed:
     """Make the document from the `data` of all its parts, in order."""
     if "blocks" in parts[0]:
-        parsed = Parsed(**parts[0] | {"blocks": [Block.from_json(block) for block in parts[0]["blocks"]]})
+        parsed = replace(Parsed(**parts[0]), blocks=[Block.from_json(block) for block in parts[0]["blocks"]])
     else:
         parsed = _tidy(assemble_pages(parts))
     if not parsed.blocks:

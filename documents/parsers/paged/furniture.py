@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import pairwise
 
 from documents.parsers.paged.page import Line, Page
 from documents.parsers.paged.paragraphs import usual_size
@@ -57,7 +58,7 @@ def _edges(page: Page) -> list[list[Line]]:
     lines = [line for line in lines if not line.aside]
     for inward in (lines, lines[::-1]):
         count = 0
-        for n, (line, following) in enumerate(zip(inward[:8], inward[1:], strict=False), 1):
+        for n, (line, following) in enumerate(pairwise(inward[:9]), 1):
             if line.cells or _MARGIN < line.rect.y / page.height < 1 - _MARGIN:
                 break
             apart = abs(following.rect.y - line.rect.y) > 1.6 * line.size

@@ -23,7 +23,11 @@ def heading_levels(paragraphs: list[Paragraph], pages: list[Page]) -> dict[int, 
             continue
         bookmark = bookmarks.get((first.page, _letters(paragraph.text)), 0) if _letters(paragraph.text) else 0
         scale = first.size / max(bodies[first.page], 1)
-        if bookmark or _looks_like_heading(paragraph, scale):
+        if (
+            bookmark
+            or _looks_like_heading(paragraph, scale)
+            or _heads_scanned_text(paragraphs[position : position + 2])
+        ):
             numbered = _NUMBERED.match(paragraph.text)
             depth = bookmark or (numbered[1].count(".") + 1 if numbered else 0)
             depth = depth or (2 if paragraph.text.startswith("§") else 0 if paragraph.text.isupper() else 1)
@@ -43,7 +47,7 @@ def _looks_like_heading(paragraph: Paragraph, scale: float) -> bool:
     text = paragraph.text
     if len(text) > _LONGEST or len(_letters(text)) < 2 or is_caption(text) or typed_marker(text) == "-":
         return bool(SECTION.fullmatch(text)) and len(text) <= _LONGEST
-    if text[0].islower() or text.endswith((",", ";")) or "...." in text:
+    if text[0].islower() or not (text[0].isalnum() or text[0] in "§(¿") or text.endswith((",", ";")) or "...." in text:
         return False
     if text.endswith(".") and len(text.split()) > 6:
         return False
@@ -56,6 +60,15 @@ def _looks_like_heading(paragraph: Paragraph, scale: float) -> bool:
     single = len(paragraph.lines) == 1 and len(text) < 80
     capitals = text.isupper() and len(_letters(text)) > max(5, 0.7 * len(text))
     return single and (capitals or bool(SECTION.fullmatch(text)))
+
+
+def _heads_scanned_text(pair: list[Paragraph]) -> bool:
+    """OCR does not tell bold type, so a few capitalised words above a paragraph have to do."""
+    if len(pair) < 2 or not pair[0].ocr or len(pair[0].lines) > 1 or len(pair[1].lines) < 2:
+        return False
+    words = pair[0].text.split()
+    capitalised = all(word.isalpha() and (word[0].isupper() or len(word) < 4) for word in words)
+    return capitalised and len(words) <= 6 and words[0][0].isupper() and pair[1].text.endswith(".")
 
 
 def _letters(text: str) -> str:

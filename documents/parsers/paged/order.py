@@ -121,12 +121,24 @@ def _are_columns(left: list[Line], right: list[Line]) -> bool:
         return False
     if len(left) + len(right) < 4 and not any(piece.table for piece in left + right):
         return False
+    if _are_cells(left, right) or _are_cells(right, left):
+        return False
     on_left = set(map(id, left))
     drawn = [id(piece) in on_left for piece in sorted(left + right, key=lambda piece: piece.number)]
     switches = sum(a != b for a, b in pairwise(drawn))
     if switches <= max(1, min(len(left), len(right)) / 2):
         return True
     return _is_running_text(left) and _is_running_text(right)
+
+
+def _are_cells(side: list[Line], other: list[Line]) -> bool:
+    """Whether a side is short values, each level with something on the other side, as in a table without rules."""
+    if any(piece.table for piece in side) or median(len(piece.text) for piece in side) > 20:
+        return False
+    levels = {round(piece.rect.y / 3) + step for piece in other for step in (-1, 0, 1)}
+    level = sum(round(piece.rect.y / 3) in levels for piece in side)
+    figures = sum(any(map(str.isdigit, piece.text)) for piece in side)
+    return level > 0.8 * len(side) and (figures > len(side) / 2 or len(side) > 1.2 * len(rows_of(side)))
 
 
 def _is_running_text(pieces: list[Line]) -> bool:

@@ -86,7 +86,7 @@ class Page:
             Line(**line | {"rect": Rect(*line["rect"]), "page": data["number"], "number": number})
             for number, line in enumerate(data["lines"], 1)
         ]
-        return cls(**data | {"lines": lines})
+        return replace(cls(**data), lines=lines)
 
 
 def bounds(lines: Iterable[Line]) -> Rect:

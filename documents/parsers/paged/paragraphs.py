@@ -115,7 +115,12 @@ def _breaks(paragraph: Paragraph, line: Line, pitch: float, short: bool) -> bool
         return True
     if short and (finished or last.mono != line.mono or (len(paragraph.lines) == 1 and SECTION.fullmatch(last.text))):
         return True
-    if short and paragraph.ocr and len(paragraph.lines) == 1 and (indented or last.text.isupper()):
+    if (
+        short
+        and paragraph.ocr
+        and len(paragraph.lines) == 1
+        and (indented or last.text.isupper() or len(line.text) > 1.5 * len(last.text))
+    ):
         return True
     hanging = in_item and len(paragraph.lines) == 1
     return finished and ((indented and not hanging) or (outdented and len(paragraph.lines) > 1))
@@ -137,7 +142,7 @@ def _begun_earlier(paragraph: Paragraph, before: list[Paragraph], position: int)
     for earlier in before[:-60:-1]:
         last = earlier.lines[-1]
         floats = last.cells or is_caption(earlier.first.text)
-        if last.hidden or last.aside or (floats and lower) or last.size < line.size * (1 - tolerance):
+        if last.hidden or last.aside or (floats and lower) or 0.5 < last.size / max(line.size, 1) < 1 - tolerance:
             continue
         moved_on = last.page == line.page - 1 or (last.page == line.page and last.column != line.column)
         if floats or not moved_on or is_finished(last.text) or not _alike(last, line, tolerance):

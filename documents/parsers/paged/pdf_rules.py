@@ -1,7 +1,6 @@
 """The straight lines drawn on a PDF page, from which tables are found."""
 
 from collections.abc import Callable, Iterator
-from itertools import groupby
 from typing import Any, NamedTuple
 
 from documents.parsers.paged.page import Rect
@@ -50,11 +49,9 @@ def _joined(pieces: list[Rule]) -> list[Rule]:
         near = snapped and piece.at - snapped[-1].at <= TOLERANCE
         snapped.append(piece._replace(at=snapped[-1].at) if near else piece)
     rules: list[Rule] = []
-    for _, in_line in groupby(sorted(snapped), key=lambda rule: rule.at):
-        rules.append(next(in_line))
-        for piece in in_line:
-            if piece.start <= rules[-1].end + TOLERANCE:
-                rules[-1] = rules[-1]._replace(end=max(rules[-1].end, piece.end))
-            else:
-                rules.append(piece)
+    for piece in sorted(snapped):
+        if rules and piece.at == rules[-1].at and piece.start <= rules[-1].end + TOLERANCE:
+            rules[-1] = rules[-1]._replace(end=max(rules[-1].end, piece.end))
+        else:
+            rules.append(piece)
     return rules

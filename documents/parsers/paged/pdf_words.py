@@ -53,7 +53,7 @@ class TextLayer:
         links = [(self.upright(link["from"] * self._page.derotation_matrix), link["uri"]) for link in self._links()]
         phrases: list[list[Line]] = []
         for line in self._lines:
-            last = None
+            last: Line | None = None
             for word in self._words(line):
                 word.links = [(word.text, clean(target)) for rect, target in links if rect.holds(word.rect)][:1]
                 apart = last and not word.aside and word.rect.left - last.rect.right > 1.5 * word.size
@@ -107,7 +107,7 @@ class TextLayer:
     def _is_on_white(self, box: Any) -> bool:
         picture, scale = self._picture
         area = (pymupdf.Rect(box) * self._page.rotation_matrix * scale).irect & picture.irect
-        return area.is_empty or min(picture.color_topusage(area)[1]) >= 235
+        return bool(area.is_empty or min(picture.color_topusage(area)[1]) >= 235)
 
     @cached_property
     def _picture(self) -> tuple[pymupdf.Pixmap, float]:

@@ -1,0 +1,72 @@
+import pytest
+from PIL import Image, ImageOps
+
+from documents.parsers import limits, ocr
+from documents.parsers.blocks import Unreadable
+from documents.parsers.reading import Options, parse
+from inference.errors import DownloadFailed
+from tests.documents.parsers.samples import hidden, pdf_of, place_of, saved, scan_of, texts, write
+
+LINES = ["Visitors must sign the book at the front", "desk and wear their badge while they are", "inside the building."]
+SENTENCE = " ".join(LINES)
+
+
+def with_scan(pdf, lines=(), **style):
+    page = pdf.new_page(width=320, height=140)
+    write(page, lines, x=20, y=30, size=11, **style)
+    page.insert_image(page.rect, stream=saved(scan_of(LINES), "PNG"))
+    return pdf.tobytes()
+
+
+def test_a_scanned_page_inside_a_text_pdf_is_read(parsed):
+    document = parsed("a.pdf", with_scan(pdf_of(["Typed text."], [])))
+    assert [(block.text, block.ocr) for block in document.blocks] == [("Typed text.", False), (SENTENCE, True)]
+    assert place_of(document, "desk")[1:3] == (3, 2)
+
+
+def test_a_junk_text_layer_is_replaced(parsed):
+    assert texts(parsed("a.pdf", with_scan(pdf_of(), ['!"#$ %&( )*+# ,-$. /0"1 2#$% &3!4'] * 3))) == [SENTENCE]
+
+
+def test_a_good_ocr_layer_is_used_and_is_not_hidden(parsed):
+    layer = ["The layer that a scanner has left is good", "enough to be used as it is."]
+    document = parsed("a.pdf", with_scan(pdf_of(), layer, render_mode=3))
+    assert (texts(document), hidden(document), document.blocks[0].ocr) == ([" ".join(layer)], [], True)
+
+
+def test_each_frame_of_a_tiff_is_a_page_whichever_way_up(parsed):
+    scan = scan_of(LINES)
+    document = parsed("a.tif", saved(scan, "TIFF", save_all=True, append_images=[scan.rotate(90, expand=True)]))
+    assert (texts(document), document.pages) == ([SENTENCE] * 2, 2)
+    left, top, right, bottom = document.blocks[0].places[0].box
+    assert document.blocks[1].places[0].box == pytest.approx((top, 1 - right, bottom, 1 - left), abs=0.02)
+
+
+def test_ink_on_a_transparent_ground_is_read(parsed):
+    scan = scan_of(LINES)
+    picture = Image.new("RGBA", scan.size)
+    picture.putalpha(ImageOps.invert(scan))
+    assert texts(parsed("a.png", saved(picture, "PNG"))) == [SENTENCE]
+
+
+def test_without_tesseract_the_unread_pages_are_named(tmp_path, monkeypatch):
+    def offline(*_):
+        raise DownloadFailed("tesseract", "no network")
+
+    monkeypatch.setattr(ocr.shutil, "which", lambda _: None)
+    monkeypatch.setattr(ocr, "install", offline)
+    pdf, path = pdf_of(["Typed text."]), tmp_path / "original"
+    with_scan(pdf)
+    path.write_bytes(with_scan(pdf))
+    document = parse(path, "a.pdf", Options(tmp_path))
+    assert texts(document) == ["Typed text."]
+    assert document.warnings[0].startswith("Pages 2-3 could not be read. OCR needs Tesseract")
+    path.write_bytes(saved(scan_of(LINES), "JPEG"))
+    with pytest.raises(Unreadable, match="Tesseract"):
+        parse(path, "a.jpg", Options(tmp_path))
+
+
+def test_too_many_pixels_are_refused(parsed, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_PIXELS", 100)
+    with pytest.raises(Unreadable, match="400 pixels"):
+        parsed("a.png", saved(Image.new("1", (20, 20)), "PNG"))
