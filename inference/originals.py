@@ -39,6 +39,8 @@ class Original(torch.nn.Module):  # type: ignore[misc]
             self.limit = int(min(self.tokenizer.model_max_length, positions))
             self.labels = [config.id2label[label].lower() for label in range(config.num_labels)]
         typed = "token_type_ids" in self.tokenizer.model_input_names
+        # DeBERTa's tokenizer gives token types that the model ignores, so its export has no such input.
+        typed = typed and getattr(getattr(self.model, "config", None), "type_vocab_size", 1) != 0
         self.inputs = ["input_ids", "token_type_ids"] if typed else ["input_ids"]
         self.eval()
 
