@@ -37,16 +37,21 @@ def _decode(data: bytes, declared: str | None) -> str:
             name = codecs.lookup(declared).name
             if not name.startswith(("utf-16", "utf-32")):
                 return data.decode("cp1252" if name == "iso8859-1" else name)  # as browsers do
+    if _is_western(data):
+        return data.decode("cp1252", "replace")
     matches = from_bytes(data, cp_isolation=_CANDIDATES, preemptive_behaviour=False, threshold=0.5)
     best = matches.best()
     if best is None:
         raise Unreadable("The file's text encoding was not recognised. Save it as UTF-8.")
-    # A few accented letters fit several code pages equally well; the Western one is by far the most common.
-    western = next((match for match in matches if "cp1252" in match.could_be_from_charset), None)
-    if western is not None and not best.bom and western.chaos <= best.chaos + _CHAOS_MARGIN:
-        letters = set(re.findall(r"[^\W\x00-\x7f]", str(western).lower()))
-        if any(letters <= set(alphabet) for alphabet in _WESTERN_ALPHABETS):
-            return str(western)
-        if western.coherence >= best.coherence - _COHERENCE_MARGIN:
-            return str(western)
+    for match in matches:
+        close = match.chaos <= best.chaos + _CHAOS_MARGIN and match.coherence >= best.coherence - _COHERENCE_MARGIN
+        if close and "cp1252" in match.could_be_from_charset and not best.bom:
+            return str(match)
     return str(best)
+
+
+def _is_western(data: bytes) -> bool:
+    """A few accents or curly quotes fit many code pages, and statistics then pick one at random."""
+    letters = set(re.findall(r"[^\W\x00-\x7f]", data.decode("cp1252", "replace").lower()))
+    few = not re.search(rb"\x00|[\x80-\xff]{4}", data)
+    return few and any(letters <= set(alphabet) for alphabet in _WESTERN_ALPHABETS)

@@ -10,7 +10,8 @@ from PIL import Image
 
 from documents.parsers.options import Options
 from documents.parsers.paged.hocr import SURE, Reading, read_hocr
-from documents.parsers.paged.page import Page
+from documents.parsers.paged.page import Page, Rect
+from documents.parsers.paged.skew import skew_of
 from documents.parsers.runs import one_line
 from inference.errors import DownloadFailed
 from inference.programs import install
@@ -89,5 +90,12 @@ def _uncompressed(picture: Image.Image) -> Image.Image:
 def _read(picture: Image.Image, turns: int, number: int, width: float, languages: str) -> Reading:
     scale = width / picture.width
     picture = picture.rotate(-90 * turns, expand=True)
-    hocr = pytesseract.image_to_pdf_or_hocr(_uncompressed(picture), lang=languages, extension="hocr")
-    return read_hocr(hocr, Page(number, picture.width * scale, picture.height * scale, [], turns, ocr=True), scale)
+    page = Page(number, picture.width * scale, picture.height * scale, [], turns, skew_of(picture), ocr=True)
+    straight = picture.rotate(page.skew, Image.Resampling.BICUBIC, expand=True, fillcolor=255)
+    hocr = pytesseract.image_to_pdf_or_hocr(_uncompressed(straight), lang=languages, extension="hocr")
+    reading = read_hocr(hocr, page, scale)
+    # Turning grew the picture on all sides.
+    x, y = (straight.width - picture.width) * scale / 2, (straight.height - picture.height) * scale / 2
+    for line in page.lines:
+        line.rect = Rect(line.rect.left - x, line.rect.top - y, line.rect.right - x, line.rect.bottom - y)
+    return reading

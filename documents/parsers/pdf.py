@@ -51,7 +51,7 @@ def _read_page(source: pymupdf.Page, options: Options) -> Page:
     layer = TextLayer(source)
     phrases = layer.phrases()
     drawings = source.get_cdrawings()
-    page = Page(source.number + 1, layer.width, layer.height, [], layer.turns, layer.from_ocr)
+    page = Page(source.number + 1, layer.width, layer.height, [], layer.turns, ocr=layer.from_ocr)
     text = " ".join(word.text for phrase in phrases for word in phrase if not word.hidden)
     junk = is_junk(text)
     hidden = [replace(join(phrase), column=-1) for phrase in phrases if phrase[0].hidden]

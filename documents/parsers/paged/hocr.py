@@ -45,7 +45,7 @@ def read_hocr(hocr: bytes, page: Page, scale: float) -> Reading:
         return Reading(page, fmean(scores or [0]), 0, 0)
     if abs(median(slopes)) < _STRAIGHT:
         page.lines = reading_order(without_line_numbers([piece for words in lines for piece in _phrases(words)]), [])
-    else:  # on a crooked scan, Tesseract knows better what belongs to one line
+    else:  # on a warped page, Tesseract knows better what belongs to one line
         page.lines = [join(words) for words in lines]
         for above, line in zip(page.lines, page.lines[1:], strict=False):
             line.column = above.column + (line.rect.bottom < above.rect.y)

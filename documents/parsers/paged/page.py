@@ -1,5 +1,7 @@
 """A page as lines of text: what both a PDF and OCR yield, and what is stored between two parts."""
 
+import cmath
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -60,12 +62,18 @@ class Page:
     height: float
     lines: list[Line]  # in reading order
     turns: int = 0  # clockwise quarter turns that make the displayed page upright
+    skew: float = 0  # degrees by which it was then turned anticlockwise, to make its lines level
     ocr: bool = False
     problem: str = ""  # why it was not read
     bookmarks: list[tuple[int, str]] = field(default_factory=list)  # level and title of those that point here
 
     def box(self, rect: Rect) -> Box:
         """`rect` as shares of the page as it is displayed."""
+        if self.skew:
+            centre, turn = complex(self.width, self.height) / 2, cmath.rect(1, math.radians(self.skew))
+            corners = [centre + (complex(x, y) - centre) * turn for x in rect[::2] for y in rect[1::2]]
+            xs, ys = [corner.real for corner in corners], [corner.imag for corner in corners]
+            rect = Rect(min(xs), min(ys), max(xs), max(ys))
         sides = (self.width, self.height) * 2
         left, top, right, bottom = (min(max(at / side, 0), 1) for at, side in zip(rect, sides, strict=True))
         for _ in range(self.turns):

@@ -42,6 +42,15 @@ def test_each_frame_of_a_tiff_is_a_page_whichever_way_up(parsed):
     assert document.blocks[1].places[0].box == pytest.approx((top, 1 - right, bottom, 1 - left), abs=0.02)
 
 
+def test_a_crooked_scan_is_straightened_and_its_boxes_are_not(parsed):
+    scan = scan_of(LINES).rotate(-6, Image.Resampling.BICUBIC, expand=True, fillcolor=255)
+    document = parsed("a.png", saved(scan, "PNG"))
+    assert texts(document) == [SENTENCE]
+    left, top, _, _ = ImageOps.invert(scan).getbbox()
+    expected = (left / scan.width, top / scan.height)
+    assert document.blocks[0].places[0].box[:2] == pytest.approx(expected, abs=0.03)
+
+
 def test_ink_on_a_transparent_ground_is_read(parsed):
     scan = scan_of(LINES)
     picture = Image.new("RGBA", scan.size)
