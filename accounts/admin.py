@@ -98,7 +98,7 @@ class ApiTokenAdmin(admin.ModelAdmin[ApiToken]):
 
 @admin.register(AuditEvent)
 class AuditEventAdmin(ReadOnlyAdmin[AuditEvent]):
-    list_display = fields = ["at", "username", "action", "target", "detail"]
+    list_display = ["at", "username", "action", "target", "detail"]
     list_filter = ["action"]
     search_fields = ["username"]
     date_hierarchy = "at"

@@ -2,24 +2,41 @@
 
 import json
 import re
+import sys
+from collections.abc import Iterable
 from typing import Any
+from uuid import UUID
 
 from django.core.exceptions import ValidationError
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.core.serializers.json import DjangoJSONEncoder
+from django.http import Http404
+from rest_framework.exceptions import APIException
+from tqdm import tqdm
 
 from accounts.models import User
 
 
 class Command(BaseCommand):
     requires_system_checks = ()
-    suppressed_base_arguments = {"--version", "--settings", "--pythonpath", "--no-color", "--force-color", "--verbosity"}
+    suppressed_base_arguments = {
+        "--version",
+        "--settings",
+        "--pythonpath",
+        "--no-color",
+        "--force-color",
+        "--verbosity",
+    }
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
             return super().execute(*args, **options)
         except ValidationError as error:
             raise CommandError(" ".join(error.messages)) from error
+        except APIException as error:
+            raise CommandError(in_words(error.detail)) from error
+        except Http404 as error:
+            raise CommandError(str(error)) from error
 
     def say(self, text: str) -> None:
         self.stdout.write(_printable(text))
@@ -30,10 +47,38 @@ class Command(BaseCommand):
     def print_json(self, data: Any) -> None:
         self.stdout.write(json.dumps(data, cls=DjangoJSONEncoder, indent=2))
 
+    def print_pairs(self, pairs: dict[str, Any]) -> None:
+        for name, value in pairs.items():
+            self.say(f"{name:12}{value}")
+
+
+class UserCommand(Command):
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--user", metavar="NAME", help="see what this user may read")
+        parser.add_argument("--json", action="store_true", help="print what the API would return")
+
+
+def bar(label: str, items: Iterable[Any] | None = None, **options: Any) -> Any:
+    """A progress bar on stderr, redrawn seldom if that is a log file."""
+    return tqdm(items, label, leave=False, delay=0.5, mininterval=0.2 if sys.stderr.isatty() else 10, **options)
+
+
+def in_words(detail: Any) -> str:
+    """A serializer's errors as one line."""
+    if isinstance(detail, dict):
+        named = {name: "" if name == "non_field_errors" else f"{name}: " for name in detail}
+        return " ".join(named[name] + in_words(inner) for name, inner in detail.items())
+    return " ".join(map(in_words, detail)) if isinstance(detail, list) else str(detail)
+
 
 def _printable(text: str) -> str:
     """Documents and file names must not drive the terminal."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text)
+
+
+def user_or_guest(name: str | None) -> User:
+    """The guest has no account, and holds `everyone` alone."""
+    return find_user(name) if name else User(id=UUID(int=0))
 
 
 def find_user(name: str) -> User:

@@ -3,17 +3,18 @@
 import math
 from datetime import timedelta
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 from rest_framework.exceptions import Throttled
 
+from accounts.locks import lock_until_commit
 from accounts.models import Attempt
 
 
 def spend(key: str, limit: int, seconds: int) -> None:
     """Count one use of `key`, or raise Throttled with the seconds until the next is allowed."""
-    with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [key])
+    with transaction.atomic():
+        lock_until_commit(key)
         now = timezone.now()
         attempts = Attempt.objects.filter(key=key)
         attempts.filter(expires_at__lte=now).delete()

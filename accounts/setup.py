@@ -1,10 +1,11 @@
 """The one-time link that creates the first admin."""
 
 from django.core import signing
-from django.db import connection, transaction
+from django.db import transaction
 from django.urls import reverse
 
 from accounts import actions
+from accounts.locks import lock_until_commit
 from accounts.models import AuditEvent, User
 
 VALID_SECONDS = 24 * 3600
@@ -12,7 +13,9 @@ VALID_SECONDS = 24 * 3600
 
 def _signer() -> signing.TimestampSigner:
     # Using a link changes the count, and so voids every link made before.
-    return signing.TimestampSigner(salt=f"setup-{AuditEvent.objects.filter(action='user.added', detail__admin=True).count()}")
+    return signing.TimestampSigner(
+        salt=f"setup-{AuditEvent.objects.filter(action='user.added', detail__admin=True).count()}"
+    )
 
 
 def is_needed() -> bool:
@@ -34,6 +37,5 @@ def accepts(token: str) -> bool:
 @transaction.atomic
 def create_first_admin(token: str, name: str, password: str) -> User | None:
     """None if the link was used meanwhile."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended('setup', 0))")
+    lock_until_commit("setup")
     return actions.add_user(name, password=password, admin=True, acting_user=None) if accepts(token) else None

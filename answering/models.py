@@ -11,7 +11,7 @@ from accounts.models import Record, User
 
 class Conversation(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
-    user = models.ForeignKey(User, models.CASCADE, related_name="conversations")
+    user = models.ForeignKey(User, models.CASCADE, null=True, related_name="conversations")
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

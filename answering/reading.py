@@ -113,7 +113,9 @@ def _read_around(question: str, readings: list[Reading]) -> None:
     for lead, (passage, start, _), spans in zip(leads, excerpts, reader().read(question, texts), strict=True):
         shift = start - len(lead)
         for reading in (reading for reading in readings if reading.passage is passage):
-            inside = [s for s in spans if s.start >= len(lead) and reading.unit.start <= s.start + shift < reading.unit.end]
+            inside = [
+                s for s in spans if s.start >= len(lead) and reading.unit.start <= s.start + shift < reading.unit.end
+            ]
             best = max(inside, key=lambda span: span.margin, default=None)
             if best and best.margin > reading.margin:
                 reading.margin = best.margin

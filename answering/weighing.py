@@ -1,11 +1,41 @@
-from collections.abc import Sequence
+"""Turn readings into candidates with a chance each, and the best of them into a confidence."""
 
-from answering.reading import read
-from answering.results import Candidate
-from retrieval.fusion import sigmoid
+from collections.abc import Callable, Sequence
+
+from django.conf import settings
+
+from answering import gate
+from answering.features import Signals
+from answering.reading import Reading, read
+from answering.results import Candidate, Quote
 from retrieval.passages import Passage
 
 
+def ranked(signals: Signals, model: gate.Logistic) -> list[tuple[Reading, float]]:
+    return sorted(
+        ((reading, model(signals.of_unit(reading))) for reading in signals.readings), key=lambda pair: -pair[1]
+    )
+
+
+def candidate_of(reading: Reading, chance: float) -> Candidate:
+    return Candidate(reading.quote, chance, reading.answer, reading.margin, reading.relevance)
+
+
+def judge(
+    question: str, passages: Sequence[Passage], readings: Sequence[Reading], eligible: Callable[[Quote], bool]
+) -> tuple[list[Candidate], float]:
+    """The eligible candidates, best first, and the confidence in the best."""
+    if not readings:
+        return [], 0.0
+    signals, fitted = Signals(question, passages, readings), gate.fitted()
+    order = [pair for pair in ranked(signals, fitted.unit) if eligible(pair[0].quote)]
+    if not order:
+        return [], 0.0
+    by_formula = settings.RAG_GATE == "formula"
+    confidence = gate.formula(question, passages) if by_formula else fitted.answer(signals.of_answer(*order[0]))
+    return [candidate_of(*pair) for pair in order], confidence
+
+
 def weigh(question: str, passages: Sequence[Passage]) -> list[Candidate]:
-    found = [Candidate(r.quote, sigmoid(0.3 * r.promise + 0.3 * r.margin), r.answer, r.margin, r.relevance) for r in read(question, passages)]
-    return sorted(found, key=lambda c: -c.chance)
+    """Every unit of the best passages, best first."""
+    return judge(question, passages, read(question, passages), lambda _: True)[0]

@@ -20,10 +20,6 @@ def scopes_of(user: User) -> QuerySet[Scope]:
     return Scope.objects.filter(pk__in=Scope.tags.through.objects.filter(tag__in=held_by(user)).values("scope"))
 
 
-def scope_ids(user: User) -> list[int]:
-    return sorted(scopes_of(user).values_list("pk", flat=True))
-
-
 def readable(user: User) -> QuerySet[Document]:
     return Document.objects.filter(scope__in=scopes_of(user))
 
@@ -43,8 +39,11 @@ def require(user: User, action: str) -> None:
         raise PermissionDenied(f"You may not {action} documents. Ask an admin for the permission.")
 
 
-def audience(names: Iterable[str], *, acting_user: User | None) -> Scope:
-    """The scope of these tags. A person may give only tags that they hold; the command line creates missing ones."""
+def audience(names: Iterable[str], *, acting_user: User | None, keeping: Scope | None = None) -> Scope:
+    """The scope of these tags. A superuser or the command line creates missing ones.
+
+    Anyone else may give only tags that they hold, but may leave on a document those of the scope it is `keeping`.
+    """
     wanted = {tag_name(name) for name in names}
     if not wanted:
         raise ValidationError(f"Name at least one tag to say who may read it; “{EVERYONE}” means every user.")
@@ -52,9 +51,12 @@ def audience(names: Iterable[str], *, acting_user: User | None) -> Scope:
         raise ValidationError(f"“{EVERYONE}” cannot be combined with another tag: every user could read it anyway.")
     if acting_user is None or acting_user.is_superuser:
         return scope_with(ensure_tags(wanted))
-    tags = list(held_by(acting_user).filter(name__in=wanted))
+    allowed = {*held_by(acting_user), *(keeping.tags.all() if keeping else ())}
+    tags = [tag for tag in allowed if tag.name in wanted]
     if foreign := wanted - {tag.name for tag in tags}:
-        raise ValidationError(f"You can give only tags that you hold, and you do not hold {', '.join(sorted(foreign))}.")
+        raise ValidationError(
+            f"You can give only tags that you hold, and you do not hold {', '.join(sorted(foreign))}."
+        )
     return scope_with(tags)
 
 

@@ -11,7 +11,7 @@ from django.http import Http404
 from accounts import audit
 from accounts.models import User
 from documents import originals, steps, visibility
-from documents.models import Document, Scope, Tombstone, Version
+from documents.models import Document, Folder, Scope, Tombstone, Version
 from documents.parsers.limits import MAX_BYTES
 
 
@@ -24,7 +24,7 @@ def lock(document: Document) -> Document:
 
 @transaction.atomic
 def upload(
-    file: UploadedFile, *, scope: Scope, trust: str | None, replaces: Document | None = None, acting_user: User
+    file: "UploadedFile[bytes]", *, scope: Scope, trust: str | None, replaces: Document | None = None, acting_user: User
 ) -> Document:
     if (file.size or 0) > MAX_BYTES:
         raise ValidationError(originals.TOO_LARGE)
@@ -50,7 +50,9 @@ def take(document: Document, content: IO[bytes], sha256: str, *, acting_user: Us
     _restart(document, Document.Status.READY if unchanged else Document.Status.QUEUED)
     if not unchanged:
         name = PurePosixPath(document.path).name
-        steps.enqueue(Version.objects.create(document=document, name=name, sha256=sha256, file=originals.store(content)))
+        steps.enqueue(
+            Version.objects.create(document=document, name=name, sha256=sha256, file=originals.store(content))
+        )
     detail = {"sha256": sha256, "tags": document.scope.tag_names, "trust": document.trust}
     audit.record(action, acting_user=acting_user, target=document.pk, **detail)
 
@@ -128,3 +130,10 @@ def leave_tombstone(document: Document, *, keep_out: bool = False) -> None:
     if document.location and document.scope.tag_names:
         kept = {name: getattr(document, name) for name in ("sha256", "scope", "trust", "folder_rules", "signature")}
         Tombstone.objects.update_or_create(location=document.location, defaults=kept | {"keep_out": keep_out})
+
+
+@transaction.atomic
+def rescan(*, acting_user: User | None) -> int:
+    """Have the watcher compare the contents of every file. Returns the number of watched folders."""
+    audit.record("folders.rescanned", acting_user=acting_user)
+    return Folder.objects.filter(watched=True).update(rescan=True)

@@ -1,4 +1,5 @@
 import uuid
+from urllib.parse import unquote
 
 from django.db import models
 from django.utils import timezone
@@ -44,7 +45,7 @@ class Folder(models.Model):
         default_permissions = ()
 
     def __str__(self) -> str:
-        return self.location
+        return unquote(self.location.removeprefix("file://"))
 
 
 class Document(models.Model):
@@ -70,6 +71,7 @@ class Document(models.Model):
     sha256 = models.CharField("SHA-256", max_length=64, blank=True, db_index=True)
     current = models.OneToOneField("Version", models.SET_NULL, null=True, related_name="+")
     pages = models.PositiveIntegerField(null=True)
+    index_id = models.BigIntegerField(default=0)  # of the search index that the two counts describe
     chunk_count = models.PositiveIntegerField("passages", default=0)
     held_count = models.PositiveIntegerField("held for review", default=0)
 
@@ -104,6 +106,10 @@ class Document(models.Model):
 
     def __str__(self) -> str:
         return self.title
+
+    def chunks(self) -> "models.QuerySet[Chunk]":
+        """Those of the current version, as the index that serves has cut them."""
+        return Chunk.objects.filter(version=self.current_id, index_id=self.index_id).order_by("position")
 
     @property
     def is_overdue(self) -> bool:

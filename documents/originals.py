@@ -20,6 +20,8 @@ from django.db.models import QuerySet
 from django.http import FileResponse, Http404
 from django.utils import timezone
 
+from accounts import audit
+from accounts.models import User
 from documents.models import Document, Version
 from documents.parsers.limits import MAX_BYTES
 
@@ -75,11 +77,12 @@ def on_disk(version: Version) -> Iterator[Path]:
         yield Path(copy.name)
 
 
-def download(document: Document) -> FileResponse:
+def download(document: Document, *, acting_user: User) -> FileResponse:
     """The original as an attachment that no browser will run."""
     version = document.current or document.versions.order_by("pk").last()
     if version is None:
         raise Http404("No file was kept for this document.")
+    audit.record("document.downloaded", acting_user=acting_user, target=document.pk, sha256=version.sha256)
     response = FileResponse(version.file.open("rb"), as_attachment=True, filename=version.name)
     response["Content-Type"] = "application/octet-stream"
     response["Content-Security-Policy"] = "default-src 'none'; sandbox"

@@ -36,10 +36,9 @@ def publish(version: Version, document: Document, index_id: int) -> None:
 
 
 def count_chunks(document: Document, index_id: int) -> None:
-    if document.current:
-        chunks = document.current.chunks.filter(index_id=index_id)
-        counts = chunks.aggregate(all=Count("pk"), waiting=Count("pk", Q(held=True)))
-        document.chunk_count, document.held_count = counts["all"], counts["waiting"]
+    document.index_id = index_id
+    counts = document.chunks().aggregate(all=Count("pk"), waiting=Count("pk", Q(held=True)))
+    document.chunk_count, document.held_count = counts["all"], counts["waiting"]
 
 
 def _front_matter(version: Version | None) -> dict[str, str]:

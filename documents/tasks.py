@@ -11,6 +11,7 @@ from documents.parser_process import ParserProcess, ParserStopped
 from documents.parsers import reading
 
 READING_SHARE = 40  # percent of a document's progress
+SECONDS_A_MEGABYTE = 4  # on top of RAG_PARSE_SECONDS: formats without pages are read in one batch
 parser = ParserProcess()
 
 
@@ -20,9 +21,9 @@ def read_version(version_id: int) -> None:
 
 def _read_batch(version: Version) -> None:
     options = reading.Options(settings.RAG_CACHE_DIR, settings.RAG_OCR_LANGUAGES)
-    seconds = settings.RAG_PARSE_SECONDS
     try:
         with originals.on_disk(version) as path:
+            seconds = settings.RAG_PARSE_SECONDS + SECONDS_A_MEGABYTE * (path.stat().st_size // 2**20)
             part = parser.call(seconds, reading.read, path, version.name, version.cursor, options)
         if part.next is not None:
             with steps.writing(version) as document:
@@ -36,7 +37,10 @@ def _read_batch(version: Version) -> None:
         raise steps.Setback(str(error)) from error
     with steps.writing(version) as document:
         StoredBlock.objects.bulk_create(
-            (StoredBlock(version=version, position=at, group=b.group, data=asdict(b)) for at, b in enumerate(parsed.blocks)),
+            (
+                StoredBlock(version=version, position=at, group=b.group, data=asdict(b))
+                for at, b in enumerate(parsed.blocks)
+            ),
             batch_size=1000,
         )
         version.checkpoints.all().delete()

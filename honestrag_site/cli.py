@@ -13,7 +13,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from honestrag_site import datadir, environment
 from honestrag_site.postgres import EmbeddedPostgres
-from inference.errors import SetupError
+from inference.errors import SetupError, TooLong
 
 WITHOUT_DATABASE = {"help", "version", "--version", "check"}
 MIGRATION_LOCK = 0x486F6E657374
@@ -27,7 +27,7 @@ def main() -> None:
             signal.signal(number, signal.default_int_handler)
     try:
         run(["honestrag", *sys.argv[1:]])
-    except SetupError as error:
+    except (SetupError, TooLong) as error:
         sys.exit(str(error))
     except KeyboardInterrupt:
         sys.exit(130)

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 from urllib.parse import urlsplit
 
 import dj_database_url
@@ -13,6 +13,7 @@ from dotenv import load_dotenv
 
 from inference.errors import SetupError
 
+Option = TypeVar("Option", bound=str)
 PACKAGE = Path(__file__).resolve().parent
 PERIODS = {"s": 1, "sec": 1, "second": 1, "min": 60, "minute": 60, "h": 3600, "hour": 3600, "day": 86400}
 
@@ -50,12 +51,12 @@ def fraction(name: str) -> float | None:
     return float(value) if value else None
 
 
-def choice(name: str, options: Sequence[str]) -> str:
+def choice(name: str, options: Sequence[Option]) -> Option:
     """The first option is the default."""
     value = text(name, options[0]).lower()
     if value not in options:
         raise BadSetting(name, "one of " + ", ".join(options))
-    return value
+    return cast(Option, value)
 
 
 def flag(name: str) -> bool:

@@ -15,6 +15,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
+from accounts.commands import in_words
 from inference.errors import SetupError, TooLong
 
 logger = logging.getLogger(__name__)
@@ -38,20 +39,15 @@ def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
     elif isinstance(error, RecursionError):
         error = exceptions.ParseError("The request is nested too deeply.")
     elif isinstance(error, exceptions.ValidationError):
-        return Response({"detail": _flat(error.detail), "fields": error.detail}, 400)
+        return Response({"detail": in_words(error.detail), "fields": error.detail}, 400)
     elif isinstance(error, SetupError):
         return Response({"detail": str(error)}, 503)
     elif isinstance(error, OperationalError):
         logger.error("The database failed: %s", error)
-        return Response({"detail": "The database is not available. Try again shortly."}, 503, headers={"Retry-After": "5"})
+        return Response(
+            {"detail": "The database is not available. Try again shortly."}, 503, headers={"Retry-After": "5"}
+        )
     return exception_handler(error, context)
-
-
-def _flat(detail: Any) -> str:
-    if isinstance(detail, dict):
-        named = {name: "" if name == "non_field_errors" else f"{name}: " for name in detail}
-        return " ".join(named[name] + _flat(inner) for name, inner in detail.items())
-    return " ".join(map(_flat, detail)) if isinstance(detail, list) else str(detail)
 
 
 def _reply(request: HttpRequest, status: int, title: str, detail: str) -> HttpResponse:

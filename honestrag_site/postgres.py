@@ -60,6 +60,9 @@ class EmbeddedPostgres:
                         self._stop()
                     fcntl.flock(users, fcntl.LOCK_UN)
 
+    def is_running(self) -> bool:
+        return self._postmaster() is not None
+
     def ensure_running(self) -> None:
         with self._turn:
             self._link_socket_folder()

@@ -1,6 +1,7 @@
 """Django's settings. Those that an admin may set are listed in `.env.example` and docs/settings.md."""
 
 import os
+from typing import Literal
 from urllib.parse import urlsplit
 
 import django_stubs_ext
@@ -19,13 +20,13 @@ RAG_PUBLIC_URL = env.address("RAG_PUBLIC_URL", "https://kb.example.com", path_al
 RAG_RATE_LIMIT = env.rate("RAG_RATE_LIMIT", "30/min")
 
 RAG_PROFILE = env.choice("RAG_PROFILE", ("english",))
-RAG_INFERENCE = env.choice("RAG_INFERENCE", ("auto", "onnx", "torch"))
+RAG_INFERENCE: Literal["auto", "onnx", "torch"] = env.choice("RAG_INFERENCE", ("auto", "onnx", "torch"))
 RAG_EMBED_MODEL = env.text("RAG_EMBED_MODEL", "intfloat/e5-small-v2")
 RAG_EMBED_QUERY_PREFIX = os.environ.get("RAG_EMBED_QUERY_PREFIX")  # unset: the model's own
 RAG_EMBED_DOCUMENT_PREFIX = os.environ.get("RAG_EMBED_DOCUMENT_PREFIX")
 RAG_RERANK_MODEL = env.text("RAG_RERANK_MODEL", "cross-encoder/ms-marco-MiniLM-L6-v2")
 RAG_READER_MODEL = env.text("RAG_READER_MODEL", "deepset/roberta-base-squad2")
-RAG_ENTAILMENT_MODEL = env.text("RAG_ENTAILMENT_MODEL", "cross-encoder/nli-deberta-v3-small")
+RAG_ENTAILMENT_MODEL = env.text("RAG_ENTAILMENT_MODEL", "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli")
 
 RAG_CHUNKER = env.choice("RAG_CHUNKER", ("sentence", "fixed", "semantic"))
 RAG_CHUNK_TOKENS = env.integer("RAG_CHUNK_TOKENS", 400, least=32, most=8192)
@@ -140,14 +141,15 @@ REST_FRAMEWORK = {
     "EXCEPTION_HANDLER": "honestrag_site.errors.api_error",
 }
 
+_longest_task = 2 * RAG_PARSE_SECONDS + 3000  # a last resort: the parser has its own limit, and other steps are short
 Q_CLUSTER = {
     "name": "honestrag",
     "orm": "default",
     "workers": 1,  # one copy of the embedder, which uses every core
     "daemonize_workers": False,
     "queue_limit": 1,
-    "timeout": RAG_PARSE_SECONDS + 600,
-    "retry": 4 * (RAG_PARSE_SECONDS + 600),
+    "timeout": _longest_task,
+    "retry": 4 * _longest_task,
     "ack_failures": True,  # tries are counted on the document, and the sweeper requeues
     "save_limit": -1,
     "recycle": 100_000,

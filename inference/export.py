@@ -57,7 +57,7 @@ def smooth(original: Original, feeds: list[dict[str, np.ndarray]]) -> None:
     A few channels of a transformer run a hundred times higher than the rest, and would take all of int8's steps.
     """
     layers = [layer for layer in original.modules() if isinstance(layer, torch.nn.Linear)]
-    peaks = {}
+    peaks: dict[Any, Any] = {}
 
     def observe(layer: Any, inputs: Any) -> None:
         peak = inputs[0].abs().reshape(-1, layer.in_features).amax(0)
@@ -115,7 +115,9 @@ def convert(role: Role, name: str, folder: Path) -> None:
         original.tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"))
     except Exception as error:
         reason = str(error).strip().partition("\n")[0]
-        raise SetupError(f"{name} cannot be used as the {role}: {reason} Name another model in the settings.") from error
+        raise SetupError(
+            f"{name} cannot be used as the {role}: {reason} Name another model in the settings."
+        ) from error
     feeds = samples(original, open_tokenizer(folder))
     target = folder / "model.onnx"
     try:

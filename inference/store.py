@@ -50,13 +50,17 @@ def identity(name: str) -> str:
     return f"{folder.resolve()}@{hashlib.sha256(repr(files).encode()).hexdigest()[:12]}"
 
 
+def folder_of(role: Role, name: str, cache_dir: Path, known_as: str = "") -> Path:
+    digest = hashlib.sha256(f"{LAYOUT} {role} {known_as or identity(name)}".encode()).hexdigest()[:10]
+    return cache_dir / "models" / f"{re.sub(r'[^A-Za-z0-9-]+', '-', Path(name).name)}-{digest}"
+
+
 def prepare(role: Role, name: str, cache_dir: Path, *, known_as: str = "") -> Path:
     """Return the model's folder, downloading and exporting it if this is its first use.
 
     `known_as` is an earlier `identity` of the model: what was prepared under it keeps serving the vectors it made.
     """
-    digest = hashlib.sha256(f"{LAYOUT} {role} {known_as or identity(name)}".encode()).hexdigest()[:10]
-    folder = cache_dir / "models" / f"{re.sub(r'[^A-Za-z0-9-]+', '-', Path(name).name)}-{digest}"
+    folder = folder_of(role, name, cache_dir, known_as)
     if folder.exists():
         return folder
     folder.parent.mkdir(parents=True, exist_ok=True)

@@ -9,6 +9,7 @@ from django.db import connection
 from numpy.typing import NDArray
 
 from retrieval.models import Index, Posting, Segment
+from retrieval.reach import Reach
 
 K1 = 1.2
 B = 0.75
@@ -17,11 +18,15 @@ MOST = 2**16 - 1
 
 # One statement, so that the totals and the postings are of one moment.
 _QUERY = """
-    SELECT NULL, NULL, sum(chunk_count), sum(term_count) FROM retrieval_segment
-    WHERE index_id = %(index)s AND scope_id = ANY(%(scopes)s)
+    WITH segments AS NOT MATERIALIZED (
+        SELECT * FROM retrieval_segment WHERE index_id = %(index)s AND scope_id = ANY(%(scopes)s)
+        AND (%(versions)s::bigint[] IS NULL OR version_id = ANY(%(versions)s))
+    )
+    SELECT NULL, NULL, sum(chunk_count), sum(term_count) FROM segments
     UNION ALL
     SELECT term, string_agg(data, ''::bytea), NULL, NULL FROM retrieval_posting
     WHERE index_id = %(index)s AND term = ANY(%(terms)s) AND scope_id = ANY(%(scopes)s)
+    AND (%(versions)s::bigint[] IS NULL OR segment_id IN (SELECT id FROM segments))
     GROUP BY term
 """
 
@@ -43,17 +48,19 @@ def write_segment(index: Index, version_id: int, chunks: Iterable[tuple[int, lis
         for term, frequency in Counter(terms).items():
             postings[term].append((chunk_id, min(frequency, MOST), min(len(terms), MOST)))
     Segment.objects.filter(index=index, version=version_id).delete()
-    segment = Segment.objects.create(index=index, version_id=version_id, chunk_count=len(lengths), term_count=sum(lengths))
+    segment = Segment.objects.create(
+        index=index, version_id=version_id, chunk_count=len(lengths), term_count=sum(lengths)
+    )
     statement = f"COPY {Posting._meta.db_table} (segment_id, index_id, term, data) FROM STDIN"
     with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
         for term, rows in postings.items():
             copy.write_row((segment.pk, index.pk, term, np.array(rows, POSTING).tobytes()))
 
 
-def search(index: Index, terms: Sequence[str], scopes: list[int], limit: int) -> list[tuple[int, float]]:
+def search(index: Index, terms: Sequence[str], reach: Reach, limit: int) -> list[tuple[int, float]]:
     """The best chunks' ids and scores. Ties go to the older chunk, an order that no hidden document can shift."""
     with connection.cursor() as cursor:
-        cursor.execute(_QUERY, {"index": index.pk, "scopes": scopes, "terms": list(terms)})
+        cursor.execute(_QUERY, {"index": index.pk, "terms": list(terms), **reach._asdict()})
         rows = cursor.fetchall()
     chunk_count, term_count = next((int(row[2] or 0), int(row[3] or 0)) for row in rows if row[0] is None)
     # Terms are summed in a fixed order, so that not even the last bit of a score depends on how rows are stored.

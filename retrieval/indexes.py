@@ -4,10 +4,11 @@ import logging
 from dataclasses import asdict
 from datetime import timedelta
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from accounts.locks import lock_until_commit
 from documents import publishing
 from documents.models import Chunk, Document, Scope, Version
 from retrieval import recipes, vectors
@@ -20,8 +21,7 @@ GRACE = timedelta(seconds=30)  # for searches that began on an index just before
 
 def hold(*, exclusively: bool = False) -> None:
     """Until this transaction ends, no index changes its state but by us. Take it before any document's lock."""
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT pg_advisory_xact_lock{'' if exclusively else '_shared'}(hashtextextended('indexes', 0))")
+    lock_until_commit("indexes", shared=not exclusively)
 
 
 def active() -> Index:
@@ -75,9 +75,9 @@ def switch_to(index: Index) -> bool:
         return False
     _retire(active())
     Index.objects.filter(pk=index.pk).update(state=Index.State.ACTIVE, since=timezone.now())
-    for document in Document.objects.exclude(current=None).select_related("current").iterator():
+    for document in Document.objects.exclude(current=None).select_for_update():
         publishing.count_chunks(document, index.pk)
-        Document.objects.filter(pk=document.pk).update(chunk_count=document.chunk_count, held_count=document.held_count)
+        document.save(update_fields=["index_id", "chunk_count", "held_count"])
     Scope.objects.update(revision=F("revision") + 1)
     return True
 

@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from django.conf import settings
 from django.db import connection, transaction
 
 from accounts.models import User
-from documents.access import scope_ids
 from documents.chunking.units import Unit
 from documents.models import Chunk
 from inference.models import Classifier, load
 from retrieval import bm25, indexes, tokens, vectors
 from retrieval.fusion import reciprocal_rank_fusion, sigmoid
 from retrieval.passages import Passage
+from retrieval.reach import NO_LIMITS, Limits, reach_of
 
 Mode = Literal["hybrid", "dense", "sparse"]
 DEPTH = 50  # taken from each search
@@ -26,8 +26,10 @@ def reranker() -> Classifier:
     return load(Classifier, settings.RAG_RERANK_MODEL, settings.RAG_CACHE_DIR, settings.RAG_INFERENCE)
 
 
-def search(user: User, query: str, *, top_k: int = 8, mode: Mode = "hybrid", rerank: bool = True) -> list[Passage]:
-    return Retriever(user, mode, rerank).search(query, top_k)
+def search(
+    user: User, query: str, *, top_k: int = 8, mode: Mode = "hybrid", rerank: bool = True, limits: Limits = NO_LIMITS
+) -> list[Passage]:
+    return Retriever(user, mode, rerank, limits).search(query, top_k)
 
 
 @dataclass
@@ -35,10 +37,10 @@ class Retriever:
     user: User
     mode: Mode = "hybrid"
     rerank: bool = True
-    scopes: list[int] = field(init=False)
+    limits: Limits = NO_LIMITS
 
     def __post_init__(self) -> None:
-        self.scopes = scope_ids(self.user)
+        self.reach = reach_of(self.user, self.limits)
         self.index = indexes.active()
 
     def search(self, query: str, top_k: int) -> list[Passage]:
@@ -46,7 +48,9 @@ class Retriever:
         passages = self.candidates(query, max(top_k, RERANKED))
         if self.rerank:
             logits = reranker().relevance(query, [f"{passage.heading}\n{passage.text}" for passage in passages])
-            passages = [replace(p, logit=logit, score=sigmoid(logit)) for p, logit in zip(passages, logits, strict=True)]
+            passages = [
+                replace(p, logit=logit, score=sigmoid(logit)) for p, logit in zip(passages, logits, strict=True)
+            ]
             passages.sort(key=lambda passage: -(passage.logit or 0))
         return _exact_first(query, passages)[:top_k]
 
@@ -55,13 +59,15 @@ class Retriever:
         vector = None if self.mode == "sparse" else recipe.embedder().embed_whole([query], recipe.query_prefix)[0]
         terms = [] if self.mode == "dense" else tokens.query_terms(query, recipe.language)
         with _one_moment():
-            dense = dict(vectors.search(self.index, vector, self.scopes, depth)) if vector is not None else {}
-            sparse = dict(bm25.search(self.index, terms, self.scopes, depth)) if terms else {}
+            dense = dict(vectors.search(self.index, vector, self.reach, depth)) if vector is not None else {}
+            sparse = dict(bm25.search(self.index, terms, self.reach, depth)) if terms else {}
             fused = dict(reciprocal_rank_fusion([list(dense), list(sparse)]))
             scores = fused if self.mode == "hybrid" else dense or sparse
             # What only one search finds, such as a rare code, must not be crowded out by what both find middling.
             wanted = list(dict.fromkeys([*list(sparse)[:3], *list(dense)[:3], *scores]))[:count]
-            chunks = Chunk.objects.filter(scope__in=self.scopes).select_related("version__document").in_bulk(wanted)
+            chunks = (
+                Chunk.objects.filter(scope__in=self.reach.scopes).select_related("version__document").in_bulk(wanted)
+            )
         dense_ranks, sparse_ranks = ({key: rank for rank, key in enumerate(found, 1)} for found in (dense, sparse))
         return [
             replace(

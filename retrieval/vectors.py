@@ -7,6 +7,7 @@ from pgvector import HalfVector
 
 from inference.runtime import Floats
 from retrieval.models import Index
+from retrieval.reach import Reach
 
 WIDEST_INLINE = 4000  # dimensions that fit in a page of the table itself
 
@@ -62,12 +63,14 @@ def copy_scopes(index: Index, version_id: int) -> None:
         )
 
 
-def search(index: Index, query: Floats, scopes: list[int], limit: int) -> list[tuple[int, float]]:
+def search(index: Index, query: Floats, reach: Reach, limit: int) -> list[tuple[int, float]]:
     """The nearest chunks' ids and cosines. Ties go to the older chunk."""
     with connection.cursor() as cursor:
         cursor.execute(
-            f"SELECT chunk_id, embedding <#> %s::halfvec AS distance FROM {table(index)} "
-            "WHERE scope_id = ANY(%s) ORDER BY distance, chunk_id LIMIT %s",
-            [HalfVector(query).to_text(), scopes, limit],
+            f"SELECT chunk_id, embedding <#> %(query)s::halfvec AS distance FROM {table(index)} "
+            "WHERE scope_id = ANY(%(scopes)s) AND (%(versions)s::bigint[] IS NULL "
+            "OR chunk_id IN (SELECT id FROM documents_chunk WHERE version_id = ANY(%(versions)s))) "
+            "ORDER BY distance, chunk_id LIMIT %(limit)s",
+            {"query": HalfVector(query).to_text(), "limit": limit, **reach._asdict()},
         )
         return [(chunk_id, -distance) for chunk_id, distance in cursor.fetchall()]

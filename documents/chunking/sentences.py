@@ -19,7 +19,20 @@ _BEFORE_NUMBER = re.compile(
 )
 _ORDINAL = re.compile(r"(?:^|[:;,]\s+|\b(?:am|im|vom|zum|zur|de[mnrs]|das|die|ab|bis|Am|Der|Die|Das)\s+)\d{1,3}\Z")
 _MONTHS = frozenset(
-    ["Januar", "Februar", "März", "April", "Mai", "Juni", "Juli", "August", "September", "Oktober", "November", "Dezember"]
+    [
+        "Januar",
+        "Februar",
+        "März",
+        "April",
+        "Mai",
+        "Juni",
+        "Juli",
+        "August",
+        "September",
+        "Oktober",
+        "November",
+        "Dezember",
+    ]
 )
 
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 
+from accounts.locks import lock_until_commit
 from accounts.models import EVERYONE
 from documents import access, actions, originals, visibility
 from documents.folders.listing import Entry, path_of
@@ -51,8 +52,7 @@ class Intake:
     @transaction.atomic
     def take(self, entry: Entry) -> Document | None:
         """None if the file was deleted by a person and has not changed since. Raises StillBeingWritten."""
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [entry.path.as_uri()])
+        lock_until_commit(entry.path.as_uri())
         rules, problem = self.rules_for(entry)
         try:
             content = _open(entry, problem)
@@ -74,7 +74,9 @@ class Intake:
         location = entry.path.as_uri()
         path = originals.clean_name(entry.path.relative_to(self.root).as_posix())
         documents = Document.objects.select_for_update()
-        document = documents.filter(location=location).first() or _vanished(documents.filter(sha256=sha256).exclude(sha256=""))
+        document = documents.filter(location=location).first() or _vanished(
+            documents.filter(sha256=sha256).exclude(sha256="")
+        )
         if document is None:
             grave = Tombstone.objects.filter(location=location).first()
             if grave and grave.keep_out and not self.explicit and sha256 in ("", grave.sha256):
@@ -85,7 +87,10 @@ class Intake:
                 document.scope, document.trust, document.folder_rules = was.scope, was.trust, was.folder_rules
         if changes := self._changes(document, rules):
             if document._state.adding:
-                document.scope, document.trust = changes.get("scope", document.scope), changes.get("trust", document.trust)
+                document.scope, document.trust = (
+                    changes.get("scope", document.scope),
+                    changes.get("trust", document.trust),
+                )
             else:
                 document = actions.change(document, acting_user=None, **changes)
         if document.location != location or self.explicit:
@@ -101,7 +106,7 @@ class Intake:
         return document
 
     def _ancestor(self, entry: Entry, sha256: str) -> Document | Tombstone | None:
-        """What a new file may have been before, whose audience it then keeps. A wrong guess gives no more than a new file gets."""
+        """What a new file may have been before, whose audience it then keeps. A wrong guess only narrows it."""
         near = Document.objects.filter(folder=self.folder) if self.folder else Document.objects.none()
         name = entry.path.as_uri().rpartition("/")[2]
         return (

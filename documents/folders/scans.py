@@ -112,7 +112,9 @@ def _below(folder: Folder) -> QuerySet[Document]:
 
 
 def _unreadable(listing: Listing) -> list[str]:
-    return [f"{path} cannot be read ({reason}), so its documents are kept." for path, reason in listing.unreadable.items()]
+    return [
+        f"{path} cannot be read ({reason}), so its documents are kept." for path, reason in listing.unreadable.items()
+    ]
 
 
 def _missing(folder: Folder, listing: Listing) -> list[Document]:

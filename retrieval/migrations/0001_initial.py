@@ -6,65 +6,102 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('documents', '0001_initial'),
+        ("documents", "0001_initial"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Index',
+            name="Index",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('settings', models.JSONField()),
-                ('state', models.CharField(choices=[('building', 'Building'), ('active', 'Active'), ('retired', 'Retired')], max_length=10)),
-                ('since', models.DateTimeField(default=django.utils.timezone.now)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("settings", models.JSONField()),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("building", "Building"), ("active", "Active"), ("retired", "Retired")], max_length=10
+                    ),
+                ),
+                ("since", models.DateTimeField(default=django.utils.timezone.now)),
             ],
             options={
-                'default_permissions': (),
-                'constraints': [models.UniqueConstraint(models.F('state'), condition=models.Q(('state', 'retired'), _negated=True), name='one_index_a_state')],
+                "default_permissions": (),
+                "constraints": [
+                    models.UniqueConstraint(
+                        models.F("state"),
+                        condition=models.Q(("state", "retired"), _negated=True),
+                        name="one_index_a_state",
+                    )
+                ],
             },
         ),
         migrations.CreateModel(
-            name='Segment',
+            name="Segment",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('chunk_count', models.IntegerField()),
-                ('term_count', models.BigIntegerField()),
-                ('index', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='segments', to='retrieval.index')),
-                ('scope', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='documents.scope')),
-                ('version', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='segments', to='documents.version')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("chunk_count", models.IntegerField()),
+                ("term_count", models.BigIntegerField()),
+                (
+                    "index",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="segments",
+                        to="retrieval.index",
+                    ),
+                ),
+                (
+                    "scope",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="documents.scope",
+                    ),
+                ),
+                (
+                    "version",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="segments", to="documents.version"
+                    ),
+                ),
             ],
             options={
-                'default_permissions': (),
+                "default_permissions": (),
             },
         ),
         migrations.CreateModel(
-            name='Posting',
+            name="Posting",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('index_id', models.BigIntegerField()),
-                ('term', models.TextField(db_collation='C')),
-                ('scope_id', models.BigIntegerField(null=True)),
-                ('data', models.BinaryField()),
-                ('segment', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='postings', to='retrieval.segment')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("index_id", models.BigIntegerField()),
+                ("term", models.TextField(db_collation="C")),
+                ("scope_id", models.BigIntegerField(null=True)),
+                ("data", models.BinaryField()),
+                (
+                    "segment",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="postings", to="retrieval.segment"
+                    ),
+                ),
             ],
             options={
-                'default_permissions': (),
+                "default_permissions": (),
             },
         ),
         migrations.AddIndex(
-            model_name='segment',
-            index=models.Index(fields=['index', 'scope'], name='retrieval_s_index_i_92769d_idx'),
+            model_name="segment",
+            index=models.Index(fields=["index", "scope"], name="retrieval_s_index_i_92769d_idx"),
         ),
         migrations.AddConstraint(
-            model_name='segment',
-            constraint=models.UniqueConstraint(models.F('index'), models.F('version'), name='one_segment_a_version'),
+            model_name="segment",
+            constraint=models.UniqueConstraint(models.F("index"), models.F("version"), name="one_segment_a_version"),
         ),
         migrations.AddIndex(
-            model_name='posting',
-            index=models.Index(fields=['index_id', 'term', 'scope_id'], name='retrieval_p_index_i_345112_idx'),
+            model_name="posting",
+            index=models.Index(fields=["index_id", "term", "scope_id"], name="retrieval_p_index_i_345112_idx"),
         ),
     ]

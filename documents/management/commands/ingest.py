@@ -3,7 +3,6 @@ from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 from django.db.models import QuerySet
-from tqdm import tqdm
 
 from accounts import commands
 from documents import access, workers
@@ -22,11 +21,15 @@ class Command(commands.Command):
         parser.add_argument("--prune", action="store_true", help="remove documents whose file has gone")
         parser.add_argument("--json", action="store_true", help="print the documents as JSON")
 
-    def handle(self, *, paths: list[Path], tag: list[str], trust: str | None, prune: bool, json: bool, **_: Any) -> None:
+    def handle(
+        self, *, paths: list[Path], tag: list[str], trust: str | None, prune: bool, json: bool, **_: Any
+    ) -> None:
         scope = access.audience(tag, acting_user=None) if tag else None
         problems = [f"{path} does not exist, or may not be read." for path in paths if not _reachable(path)]
         outcomes = [
-            scans.ingest(path, scope=scope, trust=trust, prune=prune, progress=lambda files: _bar(files, "Checking"))
+            scans.ingest(
+                path, scope=scope, trust=trust, prune=prune, progress=lambda files: commands.bar("Checking", files)
+            )
             for path in paths
             if _reachable(path)
         ]
@@ -59,15 +62,11 @@ def _reachable(path: Path) -> bool:
     return True
 
 
-def _bar(items: Any, label: str, **options: Any) -> Any:
-    return tqdm(items, label, unit="file", leave=False, delay=0.5, mininterval=0.5, **options)
-
-
 def _wait_for(documents: QuerySet[Document]) -> None:
     wanted = set(documents.values_list("pk", flat=True))
     busy = Document.objects.filter(status__in=[Document.Status.QUEUED, Document.Status.PROCESSING])
     shape = "{l_bar}{bar}| {n:.1f}/{total} files [{elapsed}<{remaining}]"
-    with _bar(None, "Ingesting", total=len(wanted), bar_format=shape) as bar:
+    with commands.bar("Ingesting", total=len(wanted), bar_format=shape) as bar:
         while left := [progress for pk, progress in busy.values_list("pk", "progress") if pk in wanted]:
             bar.update(len(wanted) - len(left) + sum(left) / 100 - bar.n)
             workers.help_out()

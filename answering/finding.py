@@ -1,0 +1,48 @@
+"""Search, read and gate one question that stands alone."""
+
+from collections.abc import Generator
+from dataclasses import dataclass, field
+
+from answering import gate, identifiers
+from answering.reading import read
+from answering.requests import Question
+from answering.results import Finding, Quote, Stage
+from answering.weighing import judge
+from retrieval import tokens
+from retrieval.search import Retriever
+
+
+@dataclass
+class Finder:
+    retriever: Retriever
+    asked: Question
+    findings: list[Finding] = field(default_factory=list)  # all so far, for the audit log
+
+    def find(self, question: str) -> Finding:
+        for _ in self.in_stages(question):
+            pass
+        return self.findings[-1]
+
+    def in_stages(self, question: str, must_mention: frozenset[str] = frozenset()) -> Generator[Stage, None, Finding]:
+        passages = self.retriever.search(question, self.asked.passages)
+        yield Stage("search")
+        readings = read(question, passages)
+        yield Stage("read")
+        candidates, confidence = judge(
+            question,
+            passages,
+            readings,
+            lambda quote: identifiers.is_about(quote, question) and _mentions(quote, must_mention),
+        )
+        passed = bool(candidates) and confidence >= gate.threshold(self.asked.format)
+        if self.asked.triage:
+            candidates = candidates or judge(question, passages, readings, lambda _: True)[0]
+            passed = bool(candidates)
+        self.findings.append(Finding(question, passages, candidates, confidence, passed))
+        yield Stage("gate")
+        return self.findings[-1]
+
+
+def _mentions(quote: Quote, terms: frozenset[str]) -> bool:
+    """Whether most of the terms stand in the quote or its headings."""
+    return not terms or 2 * len(terms & set(tokens.terms(f"{quote.passage.heading} {quote.text}"))) > len(terms)

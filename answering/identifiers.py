@@ -1,0 +1,42 @@
+"""A question about one code is never answered with what a document says of its neighbour."""
+
+import re
+
+from answering.results import Quote
+from retrieval import tokens
+
+_NUMBERED = re.compile(r"\b(?:error|code|status|ticket|alert|fault|form)\s*#?\s*(\d{3,})\b", re.IGNORECASE)
+_SHORT = re.compile(r"\b([a-z]{1,8})-?(\d{1,2})\b", re.IGNORECASE)
+
+
+def is_about(quote: Quote, question: str) -> bool:
+    """Whether the quote can be about the codes that the question names, if it names any."""
+    asked = tokens.codes(question) | set(_NUMBERED.findall(question))
+    if asked and not any(_speaks_of(quote, code) for code in asked):
+        return False
+    # A short code such as SEV-2 may be covered by a general rule, but not by a rule for SEV-3.
+    wanted, named = _short_codes(question), _short_codes(quote.text)
+    siblings = {code for code in named if code[0] in {letters for letters, _ in wanted}}
+    return not siblings or bool(wanted & (siblings | _short_codes(quote.passage.heading)))
+
+
+def _short_codes(text: str) -> set[tuple[str, str]]:
+    return {(letters.lower(), digits) for letters, digits in _SHORT.findall(text)}
+
+
+def _holds(text: str, code: str) -> bool:
+    return code in tokens.terms(text) if code.isdigit() else tokens.holds_code(text, code)
+
+
+def _speaks_of(quote: Quote, code: str) -> bool:
+    """The code is in the quote or its headings, or is the last one that was named before it."""
+    passage = quote.passage
+    if _holds(passage.heading, code):
+        return True
+    for unit in reversed(passage.units_in(0, quote.end)):
+        text = passage.text[unit.start : unit.end]
+        if _holds(text, code):
+            return True
+        if tokens.codes(text) or _NUMBERED.search(text) or re.match(r"\W*\d{3,}\b", text):
+            return False
+    return False

@@ -1,0 +1,58 @@
+import pickle
+import random
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from accounts import commands
+from answering import gate
+from answering.evaluation import fitting
+from answering.evaluation.cases import read_cases
+from answering.reading import read
+from answering.requests import PASSAGES
+from retrieval.search import Retriever
+
+
+class Command(commands.Command):
+    help = "Fit the gate on labelled questions about documents that are already ingested. It takes a second a question."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--set",
+            dest="sets",
+            nargs=2,
+            action="append",
+            required=True,
+            metavar=("QUESTIONS", "USER"),
+            help="a JSON Lines file, and the user who may read just the documents that it is about",
+        )
+        parser.add_argument("--most", type=int, default=360, help="questions drawn from each set (default: 360)")
+        parser.add_argument("--max-false", type=float, default=0.13, help="the share of false answers to allow")
+        parser.add_argument("--credit", default="", help="whose data it is; stored in the gate")
+        parser.add_argument("--out", type=Path, help="(default: the data folder, where it replaces the shipped gate)")
+        parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the models' outputs here, and reuse them")
+
+    def handle(self, *, sets: list[list[str]], max_false: float, credit: str, out: Path | None, **options: Any) -> None:
+        observations = [seen for file, user in sets for seen in _observe(file, user, options["most"], options["keep"])]
+        fitted, predictions = fitting.fit(observations, max_false, credit)
+        (out or gate.own_file()).write_text(fitted.as_json(), encoding="utf-8")
+        self.say(f"Wrote {out or gate.own_file()}. Cross-validated at its threshold of {fitted.threshold}:")
+        for group, rates in fitting.rates(predictions, fitted.threshold).items():
+            self.say(f"{group}: " + ", ".join(f"{name} {share:.0%}" for name, share in rates.items()))
+
+
+def _observe(file: str, user: str, most: int, keep: Path | None) -> list[fitting.Observation]:
+    cases = read_cases(Path(file))
+    random.Random(0).shuffle(cases)
+    retriever = Retriever(commands.find_user(user))
+    kept = keep / f"{user}.pickle" if keep else None
+    outputs = pickle.loads(kept.read_bytes()) if kept and kept.exists() else {}
+    for case in commands.bar(user, cases[:most]):
+        if case.question not in outputs:
+            passages = retriever.search(case.question, PASSAGES)
+            outputs[case.question] = passages, read(case.question, passages)
+    if kept:
+        kept.parent.mkdir(0o700, parents=True, exist_ok=True)
+        kept.write_bytes(pickle.dumps(outputs))
+    return [fitting.Observation(user, case, *outputs[case.question]) for case in cases[:most]]

@@ -1,0 +1,32 @@
+"""What a reader should know about an answer, beside its text."""
+
+from django.template.defaultfilters import pluralize
+
+from accounts.models import User
+from answering.presenting import Json
+from documents import access, stats
+
+TRIAGE = "Triage mode: the confidence gate is off. This is the closest text found, and it may not answer the question."
+
+
+def notices(user: User, answer: Json) -> list[Json]:
+    found = [("triage", TRIAGE)] if answer["triage"] else []
+    if answer["status"] != "answered":
+        found += _unsearched(stats.counts(access.readable(user)))
+    cited = [source for source in answer["sources"] if source["cited"]]
+    if cited and all(source["trust"] == "external" for source in cited):
+        found.append(("external", "This answer rests on external sources only."))
+    for title in dict.fromkeys(source["title"] for source in cited if source["overdue"]):
+        found.append(("overdue", f"“{title}” is overdue for review, so it may be out of date."))
+    return [{"kind": kind, "text": text} for kind, text in found]
+
+
+def _unsearched(counts: dict[str, int]) -> list[tuple[str, str]]:
+    waiting, failed, held = counts["queued"] + counts["processing"], counts["failed"], counts["held"]
+    texts = {
+        "queued": waiting and f"{waiting} document{pluralize(waiting, ' is,s are')} still queued. Ask again shortly.",
+        "failed": failed and f"{failed} document{pluralize(failed)} failed to be read. An admin can see why.",
+        "held": held and f"{held} passage{pluralize(held, ' is,s are')} held for review, and not searched.",
+        "empty": not counts["documents"] and "There are no documents yet that you may read.",
+    }
+    return [(kind, text) for kind, text in texts.items() if text]

@@ -1,0 +1,153 @@
+"""From a question to an audited answer, as events for the portal, the API and the command line alike.
+
+cache -> search, read, gate -> quote, or extract, verify and write -> conflicts -> audit
+"""
+
+import time
+from collections import deque
+from collections.abc import Generator
+from contextlib import closing
+from typing import Any, NamedTuple
+
+from django.conf import settings
+
+from accounts import ratelimit
+from accounts.models import User
+from answering import presenting, quoting, records
+from answering.conflicts.detect import find_conflicts
+from answering.finding import Finder
+from answering.models import Query
+from answering.notices import notices
+from answering.presenting import Json
+from answering.requests import Question
+from answering.results import Draft, Fact, Sources, Stage, Step, Token
+from answering.scores import score
+from answering.written.compose import compose
+from retrieval import indexes
+from retrieval.search import Retriever
+from retrieval.serializers import sources_of
+
+
+class Event(NamedTuple):
+    name: str  # stage, sources, fact, token or answer; or waiting, which only keeps a connection alive
+    data: Any
+
+
+def ask(user: User, asked: Question) -> Json:
+    answer: Json = deque(Run(user, asked).events(), maxlen=1)[0].data
+    return answer
+
+
+class Run:
+    """One question. What can be refused outright is refused on construction, before any event is sent."""
+
+    def __init__(self, user: User, asked: Question) -> None:
+        self.started = self._lap = time.perf_counter()
+        self.user, self.asked = user, asked
+        conversation = records.conversation_for(user, asked.conversation)
+        if settings.RAG_RATE_LIMIT:
+            ratelimit.spend(f"questions {user.pk}", *settings.RAG_RATE_LIMIT)
+        self.history = records.history(user, conversation)
+        self.query, self.snapshot = records.blank(user, asked, conversation, indexes.active())
+
+    def events(self) -> Generator[Event, None, None]:
+        """Ends with `answer`, or raises. Closing it stops the work. However it ends, the question is recorded."""
+        query = self.query
+        try:
+            yield Event("stage", {"name": "start", "ms": 0})
+            key = "" if self.history else records.cache_key(self.user, self.asked, query)
+            content = self._from_cache(key) if key and self.asked.cache else None
+            if content:
+                yield from _replay(content)
+            else:
+                content = yield from self._afresh()
+                query.cache_key = key
+            self.snapshot.answer = answer = self._completed(content)
+        except Exception as error:
+            query.status, query.cache_key = Query.Status.FAILED, ""
+            self.snapshot.trace.append({"stage": "failed", "error": f"{type(error).__name__}: {error}"})
+            raise
+        finally:
+            records.save(query, self.snapshot)
+        yield Event("answer", answer)
+
+    def _completed(self, content: Json) -> Json:
+        """Add what belongs to this asking, and so is never taken from the cache."""
+        query = self.query
+        query.status = content["status"]
+        own = {name: getattr(query, name) for name in ("format", "triage", "cached", "timings_ms")}
+        answer: Json = content | own | {"id": str(query.pk), "conversation": str(query.conversation_id)}
+        answer["notices"] = notices(self.user, answer)
+        if not answer["facts"]:
+            reasons = [notice["text"] for notice in answer["notices"] if notice["kind"] != "triage"]
+            answer["answer"] = " ".join([presenting.REFUSAL, *reasons])
+        query.timings_ms["total"] = _milliseconds_since(self.started)
+        return answer
+
+    def _from_cache(self, key: str) -> Json | None:
+        hit = records.cached(key)
+        if hit is None:
+            return None
+        self.query.cached, self.query.confidence, self.query.searches = True, hit.query.confidence, hit.query.searches
+        self.snapshot.found, self.snapshot.documents = hit.found, hit.documents
+        self.snapshot.trace = [{"stage": "cache", "first_asked": str(hit.pk)}]
+        return dict(hit.answer)
+
+    def _afresh(self) -> Generator[Event, None, Json]:
+        asked = self.asked
+        finder = Finder(Retriever(self.user, rerank=asked.rerank, limits=asked.limits), asked)
+        try:
+            if asked.format == "quotes":
+                draft = yield from self._relay(quoting.compose(asked.question, self.history, finder))
+            else:
+                draft = yield from self._relay(compose(asked.question, asked.format, self.history, finder.find))
+        finally:
+            records.note_findings(self.query, self.snapshot, finder.findings)
+        self.snapshot.standalone = draft.question
+        self.query.model_names["llm"] = draft.model
+        disagreements = []
+        if draft.facts:
+            disagreements = find_conflicts(draft.findings, draft.facts)
+            yield self._finished(Stage("conflicts"))
+        return presenting.content_of(draft, disagreements) | {"scores": score(draft)}
+
+    def _relay(self, steps: Generator[Step, None, Draft]) -> Generator[Event, None, Draft]:
+        sources = []
+        with closing(steps):
+            while True:
+                try:
+                    step = next(steps)
+                except StopIteration as done:
+                    draft: Draft = done.value
+                    return draft
+                match step:
+                    case Stage(name="waiting"):
+                        yield Event("waiting", None)
+                    case Stage():
+                        yield self._finished(step)
+                    case Sources():
+                        sources = step.passages
+                        yield Event("sources", sources_of(sources))
+                    case Fact():
+                        yield Event("fact", presenting.fact_of(step, sources))
+                    case Token():
+                        yield Event("token", {"text": step.text})
+
+    def _finished(self, stage: Stage) -> Event:
+        took, self._lap = _milliseconds_since(self._lap), time.perf_counter()
+        timings = self.query.timings_ms
+        timings[stage.name] = round(timings.get(stage.name, 0) + took, 1)
+        if stage.detail:
+            self.snapshot.trace.append({"stage": stage.name, **stage.detail})
+        return Event("stage", {"name": stage.name, "ms": took})
+
+
+def _replay(content: Json) -> Generator[Event, None, None]:
+    if content["facts"]:
+        yield Event("sources", content["sources"])
+        yield from (Event("fact", fact) for fact in content["facts"])
+        yield Event("token", {"text": content["answer"]})
+
+
+def _milliseconds_since(moment: float) -> float:
+    return round((time.perf_counter() - moment) * 1000, 1)

@@ -1,0 +1,85 @@
+"""The `quotes` format: the sentences that answer, verbatim."""
+
+from collections.abc import Generator, Sequence
+
+from answering.finding import Finder
+from answering.followups import stand_alone
+from answering.presenting import number_of
+from answering.results import Candidate, Draft, Fact, Part, Quote, Sources, Step, Token, Turn
+from documents.chunking.units import LONGEST_QUOTE
+from documents.parsers.blocks import Kind
+from retrieval import tokens
+
+MOST_QUOTES = 3
+RIVAL = 0.12  # a further quote needs this share of the best one's chance
+SAME = 0.7  # share of its words that an earlier quote may already hold
+
+
+def compose(question: str, history: Sequence[Turn], finder: Finder) -> Generator[Step, None, Draft]:
+    whole = stand_alone(question, history)
+    finding = yield from finder.in_stages(whole.question, whole.new_terms)
+    draft = Draft(
+        whole.question, findings=[finding], parts=[Part(whole.question, "covered" if finding.passed else "declined")]
+    )
+    if finding.passed:
+        draft.sources = finding.passages
+        draft.facts = [Fact(quote.text, quote) for quote in choose(finding.candidates)]
+        draft.text = "\n\n".join(
+            f"{fact.statement} [{number_of(fact.quote.passage, draft.sources)}]" for fact in draft.facts
+        )
+        yield Sources(draft.sources)
+        yield from draft.facts
+        yield Token(draft.text)
+    return draft
+
+
+def choose(candidates: Sequence[Candidate]) -> list[Quote]:
+    """The best quote, and up to two more that add something and fit beside it."""
+    chosen: list[Quote] = []
+    for candidate in candidates:
+        if candidate.chance < RIVAL * candidates[0].chance:
+            break
+        room = LONGEST_QUOTE - sum(len(quote.text) for quote in chosen)
+        quote = _completed(candidate.quote, room)
+        if len(quote.text) > room or not _adds(quote, chosen):
+            continue
+        joined = (Quote(q.passage, min(q.start, quote.start), max(q.end, quote.end)) for q in chosen)
+        for at, both in enumerate(joined):
+            if _adjoin(chosen[at], quote) and len(both.text) - len(chosen[at].text) <= room:
+                chosen[at] = both
+                break
+        else:
+            chosen += [quote] if len(chosen) < MOST_QUOTES else []
+    return chosen
+
+
+def _completed(quote: Quote, room: int) -> Quote:
+    """A sentence that only announces a list or a command, or asks a question, is quoted with what follows."""
+    following = [unit for unit in quote.passage.units if unit.start >= quote.end]
+    if not quote.text.endswith((":", "?")) and not (following and following[0].kind == Kind.CODE):
+        return quote
+    end = quote.end
+    for unit in following:
+        alike = unit.kind == following[0].kind and (unit.kind == Kind.ITEM or unit.block == following[0].block)
+        if not alike or unit.end - quote.start > room:
+            break
+        end = unit.end
+    return Quote(quote.passage, quote.start, end)
+
+
+def _adjoin(one: Quote, other: Quote) -> bool:
+    """Whether they are neighbouring sentences of one paragraph or item."""
+    if one.passage is not other.passage:
+        return False
+    first, second = sorted((one, other), key=lambda quote: quote.start)
+    between = one.passage.text[first.end : second.start]
+    return not between.strip(" ")
+
+
+def _adds(quote: Quote, chosen: list[Quote]) -> bool:
+    words = set(tokens.query_terms(quote.text))
+    for other in chosen:
+        overlapping = other.passage is quote.passage and other.start < quote.end and quote.start < other.end
+        if overlapping or len(words & set(tokens.terms(other.text))) > SAME * len(words):
+            return False
+    return True

@@ -1,0 +1,163 @@
+"""The audit log of questions, which is also the memory of conversations and the cache of answers."""
+
+import hashlib
+import json
+from dataclasses import asdict
+from datetime import timedelta
+from importlib.metadata import version
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+from django.http import Http404
+from django.utils import timezone
+
+from accounts.models import User
+from answering import gate
+from answering.models import Conversation, Query, Snapshot
+from answering.presenting import Json
+from answering.requests import Question
+from answering.results import Finding, Turn
+from documents import access
+from retrieval.models import Index
+from retrieval.serializers import sources_of
+
+CACHED_FOR = timedelta(minutes=30)
+REMEMBERED_TURNS = 4
+RELEASE = version("honestrag")
+WITHHELD = "This answer quoted a document that has been deleted, or that you may not read."
+
+
+def account_of(user: User) -> User | None:
+    """None for the command line's guest, who has no account."""
+    return None if user._state.adding else user
+
+
+def conversation_for(user: User, conversation_id: UUID | None) -> Conversation:
+    """The user's own, or a new one that is saved with its first question."""
+    if conversation_id is None:
+        return Conversation(user=account_of(user))
+    conversation = Conversation.objects.filter(pk=conversation_id, user=user).first()
+    if conversation is None:
+        raise Http404("There is no such conversation.")
+    return conversation
+
+
+def history(user: User, conversation: Conversation) -> list[Turn]:
+    if conversation._state.adding:
+        return []
+    snapshots = Snapshot.objects.filter(query__conversation=conversation).exclude(answer={}).order_by("-query__at")
+    turns = []
+    for snapshot in reversed(snapshots[:REMEMBERED_TURNS]):
+        if answer := answer_for(user, snapshot):
+            turns.append(Turn(snapshot.standalone, answer["answer"] if answer["facts"] else ""))
+        else:
+            turns.append(Turn(snapshot.question, ""))
+    return turns
+
+
+def _readable(user: User, snapshot: Snapshot) -> set[str]:
+    return {str(pk) for pk in access.readable(user).filter(pk__in=snapshot.documents).values_list("pk", flat=True)}
+
+
+def answer_for(user: User, snapshot: Snapshot) -> Json | None:
+    """The recorded Answer as far as the user may read it now; None if it cites what they may not."""
+    answer: Json = snapshot.answer
+    readable = _readable(user, snapshot)
+    if not answer or any(s["cited"] and s["document_id"] not in readable for s in answer["sources"]):
+        return None
+    if len(readable) == len(snapshot.documents):
+        return answer
+    # What was rejected may come from any passage that was found.
+    return answer | {"sources": [s for s in answer["sources"] if s["document_id"] in readable], "rejected": []}
+
+
+def found_for(user: User, snapshot: Snapshot) -> list[Json]:
+    readable = _readable(user, snapshot)
+    return [source for source in snapshot.found if source["document_id"] in readable]
+
+
+def settings_of(asked: Question, index: Index) -> Json:
+    """All that decides an answer, apart from the question, the documents and the models."""
+    limits = asdict(asked.limits) | {"documents": [str(pk) for pk in asked.limits.documents]}
+    options = {"format": asked.format, "triage": asked.triage, "top_k": asked.passages, "rerank": asked.rerank}
+    gating = {"gate": settings.RAG_GATE, "threshold": gate.threshold(asked.format)}
+    return options | gating | {"limits": limits, "index": index.settings, "release": RELEASE}
+
+
+def models_of(asked: Question, index: Index) -> Json:
+    return {
+        "embedder": index.recipe.embed_model,
+        "reranker": settings.RAG_RERANK_MODEL,
+        "reader": settings.RAG_READER_MODEL,
+        "entailment": settings.RAG_ENTAILMENT_MODEL,
+        "gate": gate.fitted().fingerprint,
+        "inference": settings.RAG_INFERENCE,
+        "llm": None if asked.format == "quotes" else settings.RAG_LLM_MODEL,
+    }
+
+
+def cache_key(user: User, asked: Question, query: Query) -> str:
+    """It changes with anything that the user may read, and with nothing that they may not."""
+    revisions = sorted(access.scopes_of(user).values_list("pk", "revision"))
+    question = asked.question.casefold().rstrip("?!. ")
+    endpoint = settings.RAG_LLM_BASE_URL, settings.RAG_LLM_FALLBACK_MODEL, settings.RAG_LLM_CONTEXT_TOKENS
+    parts = [user.pk, question, query.settings, query.model_names, endpoint, revisions, timezone.localdate()]
+    return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()
+
+
+def cached(key: str) -> Snapshot | None:
+    recent = Snapshot.objects.filter(query__cache_key=key, query__at__gt=timezone.now() - CACHED_FOR)
+    return recent.select_related("query").order_by("-query__at").first()
+
+
+def note_findings(query: Query, snapshot: Snapshot, findings: list[Finding]) -> None:
+    scores = ("dense_rank", "sparse_rank", "similarity", "bm25", "logit", "score")
+    query.confidence = max((finding.confidence for finding in findings), default=0.0)
+    query.searches = [
+        {
+            "confidence": finding.confidence,
+            "passed": finding.passed,
+            "passages": [
+                {"document_id": str(passage.document_id), "sha256": text_digest(passage.text)}
+                | {name: getattr(passage, name) for name in scores}
+                for passage in finding.passages
+            ],
+        }
+        for finding in findings
+    ]
+    passages = list({passage.chunk_id: passage for finding in findings for passage in finding.passages}.values())
+    snapshot.found = sources_of(passages)
+    snapshot.documents = list({passage.document_id for passage in passages})
+    snapshot.trace = [*snapshot.trace, {"stage": "searched", "questions": [finding.question for finding in findings]}]
+
+
+def text_digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+@transaction.atomic
+def save(query: Query, snapshot: Snapshot) -> None:
+    if query.conversation._state.adding:
+        query.conversation.save(force_insert=True)
+    query.save(force_insert=True)
+    snapshot.save(force_insert=True)
+
+
+def blank(user: User, asked: Question, conversation: Conversation, index: Index) -> tuple[Query, Snapshot]:
+    """The records of a question that has only begun."""
+    empty: dict[str, Any] = {"confidence": 0.0, "searches": [], "timings_ms": {}}
+    query = Query(
+        user=account_of(user),
+        username=user.username,
+        conversation=conversation,
+        status=Query.Status.STOPPED,
+        format=asked.format,
+        triage=asked.triage,
+        settings=settings_of(asked, index),
+        model_names=models_of(asked, index),
+        **empty,
+    )
+    text = {"question": asked.question, "standalone": asked.question}
+    return query, Snapshot(query=query, answer={}, found=[], trace=[], documents=[], **text)

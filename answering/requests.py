@@ -1,0 +1,59 @@
+"""A question with its options, the same from the portal, the API and the command line."""
+
+from dataclasses import dataclass
+from typing import Any, get_args
+from uuid import UUID
+
+from django.conf import settings
+from rest_framework import serializers
+
+from answering.results import Format
+from retrieval.reach import NO_LIMITS, Limits
+from retrieval.serializers import MOST_RESULTS, LimitsSerializer, QuestionField
+
+PASSAGES = 8
+PASSAGES_IN_TRIAGE = 12
+
+
+@dataclass(frozen=True)
+class Question:
+    question: str
+    format: Format = "quotes"
+    triage: bool = False
+    top_k: int | None = None
+    rerank: bool = True
+    conversation: UUID | None = None
+    cache: bool = True
+    limits: Limits = NO_LIMITS
+
+    @property
+    def passages(self) -> int:
+        return self.top_k or (PASSAGES_IN_TRIAGE if self.triage else PASSAGES)
+
+
+def formats() -> tuple[Format, ...]:
+    """Those that this installation offers, its default first."""
+    return ("synthesis", "strict", "quotes") if settings.RAG_LLM_BASE_URL else ("quotes",)
+
+
+class QuestionSerializer(LimitsSerializer):
+    question = QuestionField()
+    format = serializers.ChoiceField(get_args(Format), default=lambda: formats()[0])
+    triage = serializers.BooleanField(default=False)
+    top_k = serializers.IntegerField(min_value=1, max_value=MOST_RESULTS, required=False)
+    rerank = serializers.BooleanField(default=True)
+    conversation = serializers.UUIDField(required=False, allow_null=True)
+    cache = serializers.BooleanField(default=True)
+
+    def validate_format(self, value: str) -> str:
+        if value not in formats():
+            raise serializers.ValidationError(
+                f"The {value} format needs an LLM. Ask for quotes, or set RAG_LLM_BASE_URL and RAG_LLM_MODEL."
+            )
+        return value
+
+
+def parse(data: Any) -> Question:
+    serializer = QuestionSerializer(data=data)
+    serializer.is_valid(raise_exception=True)
+    return Question(**serializer.validated_data)

@@ -1,0 +1,170 @@
+from typing import Any
+
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.html import format_html, format_html_join
+
+from accounts.admin import ReadOnlyAdmin
+from accounts.authentication import user_of
+from accounts.models import Tag
+from accounts.tags import held_by
+from documents import access, actions
+from documents.forms import DocumentForm, UploadForm
+from documents.models import Chunk, Document, Folder
+
+
+class TagFilter(admin.SimpleListFilter):
+    title = parameter_name = "tag"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        tags: QuerySet[Tag] = held_by(user_of(request))
+        return [(tag.name, tag.name) for tag in tags]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Document]) -> QuerySet[Document]:
+        return queryset.filter(scope__tags__name=self.value()) if self.value() else queryset
+
+
+@admin.register(Document)
+class DocumentAdmin(admin.ModelAdmin[Document]):
+    form = DocumentForm
+    list_display = ["title", "path", "state", "problems", "audience", "trust", "chunk_count", "in_force"]
+    list_filter = ["status", TagFilter, "trust", "in_force"]
+    search_fields = ["title", "path", "owner"]
+    actions = ["retry"]
+    readonly_fields = ["original", "state", "problems", "passages", "pages", "in_force", "sha256", "created_at"]
+    fieldsets = [
+        (None, {"fields": ["title", "original", "state", "problems", "passages", "pages", "replacement"]}),
+        ("Access", {"fields": ["tags", "trust"]}),
+        ("Life cycle", {"fields": ["owner", "effective_date", "review_date", "successor", "in_force"]}),
+        ("Details", {"fields": ["sha256", "created_at"], "classes": ["collapse"]}),
+    ]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Document]:
+        return access.readable(user_of(request)).prefetch_related("scope__tags")
+
+    def get_fieldsets(self, request: HttpRequest, obj: Document | None = None) -> Any:
+        if self.has_change_permission(request, obj):
+            return self.fieldsets
+        plain = ["title", *self.readonly_fields, "audience", "trust", "owner", "effective_date", "review_date"]
+        return [(None, {"fields": plain})]
+
+    def get_form(self, request: HttpRequest, obj: Document | None = None, change: bool = False, **kwargs: Any) -> Any:
+        form: Any = super().get_form(request, obj, change, **kwargs)  # a new class each time
+        form.user = user_of(request)
+        return form
+
+    @admin.display(description="status", ordering="status")
+    def state(self, document: Document) -> str:
+        working = document.status == Document.Status.PROCESSING
+        return f"processing, {document.progress}%" if working else document.status
+
+    @admin.display(description="errors and warnings")
+    def problems(self, document: Document) -> str:
+        return format_html_join("", "<div>{}</div>", ((text,) for text in [document.error, *document.warnings] if text))
+
+    @admin.display(description="tags")
+    def audience(self, document: Document) -> str:
+        return str(document.scope)
+
+    def original(self, document: Document) -> str:
+        return format_html('<a href="{}">{}</a>', reverse("download", args=[document.pk]), document.path)
+
+    def passages(self, document: Document) -> str:
+        address = f"{reverse('admin:documents_chunk_changelist')}?version__document={document.pk}"
+        return format_html('<a href="{}">{}, as they were cut</a>', address, document.chunk_count)
+
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        if user_of(request).is_superuser and request.method == "GET":
+            for folder in Folder.objects.filter(watched=True).exclude(warning=""):
+                messages.warning(request, folder.warning)
+        return super().changelist_view(request, extra_context)
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        user, posted = user_of(request), request.method == "POST"
+        form = UploadForm(*((request.POST, request.FILES) if posted else ()), user=user)
+        if not form.is_valid():
+            context = self.admin_site.each_context(request) | {"title": "Upload documents", "form": form}
+            return render(request, "admin/documents/upload.html", context)
+        given = form.cleaned_data
+        with transaction.atomic():
+            for file in given["uploads"]:
+                actions.upload(file, scope=given["tags"], trust=given["trust"], acting_user=user)
+        messages.success(request, f"Queued: {len(given['uploads'])}. Reload this page to see their progress.")
+        return redirect("admin:documents_document_changelist")
+
+    def save_model(self, request: HttpRequest, obj: Document, form: Any, change: bool) -> None:
+        user, given = user_of(request), form.cleaned_data
+        fields = {name: given[name] for name in form.changed_data if name in DocumentForm.Meta.fields}
+        document = actions.change(obj, scope=given["tags"], acting_user=user, **fields)
+        for file in given["replacement"]:
+            actions.upload(file, scope=document.scope, trust=None, replaces=document, acting_user=user)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """What is derived from a document goes with it, and needs no permission of its own."""
+        return [document.path for document in objs], {"documents": len(objs)}, set(), []
+
+    def delete_model(self, request: HttpRequest, obj: Document) -> None:
+        actions.delete(obj, acting_user=user_of(request))
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Document]) -> None:
+        for document in queryset:
+            self.delete_model(request, document)
+
+    @admin.action(description="Retry reading the selected documents", permissions=["change"])
+    def retry(self, request: HttpRequest, queryset: QuerySet[Document]) -> None:
+        for document in queryset:
+            try:
+                actions.retry(document, acting_user=user_of(request))
+                messages.success(request, f"{document.path} is queued.")
+            except ValidationError as error:
+                messages.error(request, error.messages[0])
+
+
+@admin.register(Chunk)
+class ChunkAdmin(ReadOnlyAdmin[Chunk]):
+    list_display = ["__str__", "document", "section", "page", "line", "last_line", "text", "ocr", "held"]
+    fields = ["document", "audience", "trust", "section", "page", "last_page", "line", "last_line", "text", "preamble"]
+    search_fields = ["text", "section"]
+    ordering = ["version__document__path", "version", "position"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Chunk]:
+        current = Chunk.objects.filter(version__in=access.readable(user_of(request)).values("current"))
+        return current.filter(index_id=F("version__document__index_id")).select_related("version__document")
+
+    def has_view_permission(self, request: HttpRequest, obj: Chunk | None = None) -> bool:
+        return any(request.user.has_perm(f"documents.{action}_document") for action in ("view", "change"))
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        return lookup == "version__document"
+
+    def document(self, chunk: Chunk) -> str:
+        return chunk.version.document.path
+
+    @admin.display(description="tags")
+    def audience(self, chunk: Chunk) -> str:
+        return str(chunk.version.document.scope)
+
+    def trust(self, chunk: Chunk) -> str:
+        return chunk.version.document.trust
+
+
+@admin.register(Folder)
+class FolderAdmin(ReadOnlyAdmin[Folder]):
+    """Its warnings name files and folders, so only a superuser has its permission."""
+
+    list_display = ["__str__", "watched", "scanned_at", "warning"]
+    fields = ["location", "watched", "scanned_at", "warning"]
+    ordering = ["location"]
+    actions = ["rescan"]
+
+    @admin.action(description="Rescan all watched folders", permissions=["view"])
+    def rescan(self, request: HttpRequest, queryset: QuerySet[Folder]) -> None:
+        actions.rescan(acting_user=user_of(request))
+        messages.success(request, "The watched folders will be compared file by file in a moment.")

@@ -1,0 +1,3 @@
+from honestrag_site.cli import main
+
+main()

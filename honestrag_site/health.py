@@ -1,0 +1,67 @@
+"""Whether questions can be answered, and the state of each component."""
+
+from typing import Any
+
+from django.conf import settings
+from django.db import DatabaseError
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from answering import gate
+from answering.checks import entailment
+from answering.reading import reader
+from documents import workers
+from inference import store
+from retrieval import indexes
+from retrieval.models import Index
+from retrieval.search import reranker
+
+
+def load_models() -> None:
+    """Download, convert and load all that answering needs."""
+    indexes.active().recipe.embedder()
+    reranker()
+    reader()
+    entailment.model()
+    gate.fitted()
+
+
+def report() -> dict[str, Any]:
+    """It is public, so it holds no count, name or path."""
+    components = dict.fromkeys(("database", "index", "models", "worker"), "unknown")
+    try:
+        states = {index.state: index for index in Index.objects.all()}
+        components["worker"] = "ok" if workers.alive() else "stopped"
+    except DatabaseError:
+        components["database"] = "unavailable"
+    else:
+        components["database"] = "ok"
+        active = states.get(Index.State.ACTIVE)
+        components["index"] = "missing" if not active else "rebuilding" if Index.State.BUILDING in states else "ok"
+        components["models"] = "ok" if active and _prepared(active) else "missing"
+    components["llm"] = "configured" if settings.RAG_LLM_BASE_URL else "off"
+    usable = components["models"] == "ok"
+    status = "unavailable" if not usable else "ok" if components["worker"] == "ok" else "degraded"
+    return {"status": status, "components": components}
+
+
+def _prepared(index: Index) -> bool:
+    needed: list[tuple[store.Role, str, str]] = [
+        ("embedder", index.recipe.embed_model, index.recipe.embed_identity),
+        ("classifier", settings.RAG_RERANK_MODEL, ""),
+        ("reader", settings.RAG_READER_MODEL, ""),
+        ("classifier", settings.RAG_ENTAILMENT_MODEL, ""),
+    ]
+    return all(
+        store.folder_of(role, name, settings.RAG_CACHE_DIR, known_as).exists() for role, name, known_as in needed
+    )
+
+
+class HealthView(APIView):
+    authentication_classes = ()
+    permission_classes = ()
+
+    def get(self, request: Request) -> Response:
+        health = report()
+        return Response(health, 503 if health["status"] == "unavailable" else 200)

@@ -1,0 +1,54 @@
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError, CommandParser
+
+from accounts import commands, setup
+from documents.folders import scans
+from documents.models import Folder
+from honestrag_site import health, server
+from retrieval import indexes, recipes, tasks
+
+
+class Command(commands.Command):
+    help = "Start the database, the worker and the portal, and watch the folders. Ctrl-C stops it all."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("folders", nargs="*", type=Path, metavar="FOLDER", help="documents to ingest and watch")
+        parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 opens it to colleagues (default: %(default)s)")
+        parser.add_argument("--port", type=int, default=8000, help="(default: %(default)s)")
+
+    def handle(self, *, folders: list[Path], host: str, port: int, **_: Any) -> None:
+        if not 0 <= port <= 65535:
+            raise CommandError(f"--port must be from 1 to 65535, not {port}.")
+        for folder in folders:
+            # One that was watched before may only be unmounted.
+            if not folder.is_dir() and not Folder.objects.filter(location=folder.resolve().as_uri()).exists():
+                raise CommandError(f"{folder} is not a folder. For single files, use `honestrag ingest`.")
+        with server.claim(host, port) as listener:
+            health.load_models()
+            self._check_index()
+            if folders:
+                scans.watch_only(folders)
+            server.allow_host(host)
+            with server.Supervisor() as supervisor, server.serving(listener), suppress(KeyboardInterrupt):
+                self._greet(server.address(host, listener.getsockname()[1]), host)
+                supervisor.watch()
+        self.warn("Stopped.")
+
+    def _check_index(self) -> None:
+        index = indexes.begin(recipes.configured())
+        if index and not indexes.switch_to(index):
+            self.warn("The embedding or chunk settings have changed. The old index serves until a new one is built.")
+            tasks.queue_rebuild()
+
+    def _greet(self, address: str, host: str) -> None:
+        for folder in Folder.objects.filter(watched=True):
+            self.warn(f"Watching {folder}. Every user may read its new files, unless a .honestrag.yml gives them tags.")
+        if not server.is_loopback(host) and address.startswith("http:"):
+            self.warn("Passwords cross the network unencrypted. Put a TLS proxy in front, and set RAG_PUBLIC_URL.")
+        self.say(f"HonestRAG is running at {address}  (Ctrl-C stops it)")
+        if setup.is_needed():
+            self.say(f"Create the first admin with this one-time link: {address}{setup.link_path()}")
+        self.stdout.flush()

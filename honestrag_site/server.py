@@ -1,0 +1,128 @@
+"""The web server and the worker beside it."""
+
+import errno
+import ipaddress
+import logging
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import psutil
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from waitress.server import create_server
+
+from documents.parsers.limits import MAX_BYTES
+from honestrag_site.postgres import EmbeddedPostgres
+from inference.errors import SetupError
+
+logger = logging.getLogger(__name__)
+THREADS = 24
+EVERY_ADDRESS = ("0.0.0.0", "::")
+
+
+def claim(host: str, port: int) -> socket.socket:
+    """Take the port before any slow work, so that a taken one is reported at once."""
+    try:
+        family, kind, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        listener = socket.socket(family, kind)
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind(address)
+        listener.listen()
+    except (OSError, UnicodeError) as error:
+        causes = {
+            errno.EADDRINUSE: f"Port {port} is taken. Stop the program that has it, or choose another with --port.",
+            errno.EACCES: f"Only root may use port {port}. Choose one above 1023 with --port.",
+        }
+        other = f"Cannot listen on {host}: it is no address of this machine. Use --host 0.0.0.0 for all of them."
+        raise SetupError(causes.get(getattr(error, "errno", 0), other)) from error
+    return listener
+
+
+def allow_host(host: str) -> None:
+    """Answer under the names by which colleagues can reach `host`, and no others."""
+    names = [host]
+    if host in EVERY_ADDRESS:
+        cards = psutil.net_if_addrs().values()
+        names += [
+            a.address.partition("%")[0] for card in cards for a in card if a.family in (socket.AF_INET, socket.AF_INET6)
+        ]
+    if not is_loopback(host):
+        names += [socket.gethostname(), f"{socket.gethostname()}.local"]
+    settings.ALLOWED_HOSTS += [_in_url(name) for name in names]
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def address(host: str, port: int) -> str:
+    return (
+        settings.RAG_PUBLIC_URL or f"http://{_in_url(socket.gethostname() if host in EVERY_ADDRESS else host)}:{port}"
+    )
+
+
+def _in_url(host: str) -> str:
+    return f"[{host}]" if ":" in host else host
+
+
+@contextmanager
+def serving(listener: socket.socket) -> Iterator[None]:
+    server = create_server(
+        get_wsgi_application(),
+        sockets=[listener],
+        threads=THREADS,
+        ident="HonestRAG",
+        url_scheme=urlsplit(settings.RAG_PUBLIC_URL).scheme or "http",  # behind a TLS proxy, every request was https
+        max_request_body_size=4 * MAX_BYTES,
+        connection_limit=500,
+        channel_request_lookahead=1,  # so that it notices a client that has left
+        asyncore_use_poll=True,
+    )
+    threading.Thread(target=server.run, daemon=True).start()
+    try:
+        yield
+    finally:
+        server.task_dispatcher.shutdown(timeout=3)
+
+
+class Supervisor:
+    """Keeps the worker and the embedded database running, and stops the worker at the end."""
+
+    def __enter__(self) -> "Supervisor":
+        self._start_worker()
+        return self
+
+    def _start_worker(self) -> None:
+        command = [sys.executable, "-P", "-m", "honestrag_site", "worker", "--with-parent"]
+        self._worker = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
+
+    def watch(self) -> None:
+        database = EmbeddedPostgres(settings.RAG_DATA_DIR, settings.RAG_CACHE_DIR)
+        while True:
+            time.sleep(2)
+            if settings.RAG_EMBEDDED_DATABASE and not database.is_running():
+                logger.warning("The database has stopped; starting it again")
+                try:
+                    database.ensure_running()
+                except SetupError as error:
+                    logger.error("%s", error)
+            if self._worker.poll() is not None:
+                logger.warning("The worker has stopped; starting it again")
+                self._start_worker()
+
+    def __exit__(self, *_: object) -> None:
+        self._worker.terminate()
+        try:
+            self._worker.wait(10)
+        except subprocess.TimeoutExpired:
+            self._worker.kill()
+            self._worker.wait()

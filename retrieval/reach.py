@@ -1,0 +1,45 @@
+"""What one search may see: the user's scopes, narrowed by what the user chose."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from accounts.models import User
+from documents import access
+from documents.models import Document, Trust
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Each one that is set must be met. They can only narrow what the user may read."""
+
+    tags: tuple[str, ...] = ()
+    documents: tuple[UUID, ...] = ()
+    min_trust: str | None = None
+
+    def apply(self, documents: QuerySet[Document]) -> QuerySet[Document]:
+        if self.tags:
+            documents = documents.filter(scope__tags__name__in=self.tags).distinct()
+        if self.documents:
+            documents = documents.filter(pk__in=self.documents)
+        if self.min_trust:
+            documents = documents.filter(trust__in=Trust.values[: Trust.values.index(self.min_trust) + 1])
+        return documents
+
+
+NO_LIMITS = Limits()
+
+
+class Reach(NamedTuple):
+    scopes: list[int]
+    versions: list[int] | None = None  # None for all in those scopes
+
+
+def reach_of(user: User, limits: Limits = NO_LIMITS) -> Reach:
+    scopes = sorted(access.scopes_of(user).values_list("pk", flat=True))
+    if limits == NO_LIMITS:
+        return Reach(scopes)
+    chosen = limits.apply(Document.objects.filter(scope__in=scopes).exclude(current=None))
+    return Reach(scopes, list(chosen.order_by().values_list("current", flat=True)))

@@ -1,0 +1,86 @@
+"""The installed command and its real server, on a data folder of their own."""
+
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+import time
+import urllib.error
+import urllib.request
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+COMMAND = str(Path(sys.executable).with_name("honestrag"))
+LOOPBACK = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+def eventually(condition, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.1)
+    return result
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class Product:
+    def __init__(self, scratch, **settings):
+        self.scratch, self.port, self.server = scratch, free_port(), None
+        self.url, self.log = f"http://127.0.0.1:{self.port}", scratch / "serve.log"
+        self.env = {k: v for k, v in os.environ.items() if k != "DJANGO_SETTINGS_MODULE"}
+        self.env |= {"RAG_DATA_DIR": str(scratch / "data"), "RAG_WATCH_SECONDS": "1", **settings}
+
+    def run(self, *arguments, **settings):
+        command = [COMMAND, *map(str, arguments)]
+        options = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True, "cwd": self.scratch}
+        return subprocess.run(command, env=self.env | settings, **options)
+
+    def output(self, *arguments):
+        done = self.run(*arguments)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def start(self, *arguments):
+        command = [COMMAND, "serve", "--port", str(self.port), *map(str, arguments)]
+        with self.log.open("wb") as log:
+            self.server = subprocess.Popen(
+                command, env=self.env, cwd=self.scratch, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )
+        eventually(lambda: self.server.poll() is not None or "is running" in self.log.read_text(), 1200)
+        assert self.server.poll() is None, self.log.read_text()
+
+    def setup_link(self):
+        return eventually(lambda: re.search(r"http\S+/setup/\S+", self.log.read_text()))[0]
+
+    def processes(self):
+        """All that run on our data folder."""
+        ours = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error):
+                if Path(process.cwd()).is_relative_to(self.scratch) and process.status() != psutil.STATUS_ZOMBIE:
+                    ours.append(process)
+        return ours
+
+    def stop(self):
+        if self.server and self.server.poll() is None:
+            self.server.terminate()
+            self.server.wait(60)
+
+    def call(self, method, route, token=None, body=None):
+        headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
+        data = None if body is None else json.dumps(body).encode()
+        request = urllib.request.Request(f"{self.url}/api/v1/{route}", data, headers, method=method)
+        try:
+            with LOOPBACK.open(request, timeout=120) as reply:
+                return reply.status, json.load(reply)
+        except urllib.error.HTTPError as error:
+            return error.code, json.load(error)
