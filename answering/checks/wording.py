@@ -1,0 +1,78 @@
+"""Small edits that turn a sentence round, and that an entailment model often overlooks. The word lists are English."""
+
+import re
+from difflib import SequenceMatcher
+
+LONGEST_EDIT = 4  # words; a longer one is a rewording, which is the entailment model's to judge
+
+
+def _set(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+NEGATIONS = _set(
+    "not no never none nobody nothing neither nor without forbidden prohibited banned avoid "
+    "nicht kein keine keinen keiner nie niemals ohne"
+)
+_OBLIGATION = _set("must required requires require mandatory obliged compulsory shall need needs")
+_LEEWAY = _set("may might can could optional optionally recommend recommended encourage encouraged suggest ideally")
+_OPPOSITES = [
+    (_set(one), _set(other))
+    for one, other in [
+        ("before prior earlier", "after later following"),
+        ("least minimum", "most maximum"),
+        ("more above over exceeds exceeding longer higher", "less fewer below under shorter lower"),
+        ("always", "sometimes usually often rarely typically generally occasionally"),
+        ("all every", "some few"),
+        ("include includes included including", "exclude excludes excluded excluding"),
+        ("increase increases increased", "decrease decreases decreased reduce reduces reduced"),
+        ("enable enabled", "disable disabled"),
+        ("internal internally", "external externally"),
+        ("public publicly", "private privately"),
+        ("first", "last"),
+        ("paid", "unpaid"),
+    ]
+]
+_CONDITION = _set("unless except excluding if provided providing when whenever until once")
+_EXCEPTION = re.compile(r"\b(?:unless|except|excluding|only if|only when|provided that|as long as|so long as)\b", re.I)
+
+
+def words(text: str) -> list[str]:
+    text = text.casefold().replace("’", "'")
+    text = re.sub(r"\bcan'?t\b|\bcannot\b", "can not", text).replace("won't", "will not").replace("n't", " not")
+    return re.findall(r"\d+(?:[.,:]\d+)*|[^\W\d_]+", text)
+
+
+def negated(text: str) -> bool:
+    return not NEGATIONS.isdisjoint(words(text))
+
+
+def reversal(statement: str, source: str) -> str | None:
+    """How the statement turns its source round, if it does so by one of the usual small edits."""
+    said, written = words(statement), words(source)
+    new, dropped = set(said) - set(written), set(written) - set(said)
+    for pair in _OPPOSITES:
+        for one, other in (pair, pair[::-1]):
+            if new & one and dropped & other and one.isdisjoint(written) and other.isdisjoint(said):
+                return f"It says “{min(new & one)}” where the source says “{min(dropped & other)}”."
+    if new & _OBLIGATION and dropped & _LEEWAY and _OBLIGATION.isdisjoint(written) and not negated(source):
+        return f"It says “{min(new & _OBLIGATION)}” where the source says “{min(dropped & _LEEWAY)}”."
+    if new & _LEEWAY and "must" in dropped and _LEEWAY.isdisjoint(written) and not negated(statement):
+        return f"It says “{min(new & _LEEWAY)}” where the source says “must”."
+
+    same_negations = sum(word in NEGATIONS for word in said) == sum(word in NEGATIONS for word in written)
+    for edit, a, b, c, d in SequenceMatcher(None, written, said, autojunk=False).get_opcodes():
+        old, put = written[a:b], said[c:d]
+        if edit == "equal" or max(len(old), len(put)) > LONGEST_EDIT or d == len(said):
+            continue
+        if NEGATIONS.isdisjoint(old) != NEGATIONS.isdisjoint(put) and not same_negations:
+            return "It adds a negation." if NEGATIONS.isdisjoint(old) else "It drops the source's negation."
+        if len(old) == len(put) == 1 and old[0].isdigit() and put[0].isdigit() and int(old[0]) != int(put[0]):
+            return f"It says “{put[0]}” where the source says “{old[0]}”."
+    return None
+
+
+def drops_exception(statement: str, source: str) -> bool:
+    """The source limits its rule, and the statement gives the rule alone."""
+    limited = _EXCEPTION.search(statement) or not _CONDITION.isdisjoint(words(statement))
+    return _EXCEPTION.search(source) is not None and not limited

@@ -1,0 +1,53 @@
+"""Have the LLM pick facts out of the passages, then look for each of its quotes in code."""
+
+from dataclasses import dataclass
+
+from django.conf import settings
+
+from answering.checks.quotes import find_quote
+from answering.results import Finding, Quote
+from answering.written import excerpts, prompts
+from answering.written.calls import Prompt
+from answering.written.citations import without_markers
+from answering.written.llm import Llm, Waiting, spare
+from answering.written.schemas import MOST_FACTS, Claim, Claims
+from retrieval.passages import Passage
+
+
+@dataclass(frozen=True)
+class Extracted:
+    """A statement that has not been verified yet."""
+
+    statement: str
+    quote: Quote | None  # where its quote really stands, if anywhere
+    fault: str = ""  # of the quote
+
+
+def extract(llm: Llm, finding: Finding) -> Waiting[list[Extracted]]:
+    def prompt(chosen: list[Quote]) -> Prompt:
+        return prompts.extract(finding.question, [excerpts.shown(excerpt) for excerpt in chosen])
+
+    chosen = excerpts.choose(finding, settings.RAG_LLM_CONTEXT_TOKENS, lambda trial: spare(prompt(trial)) >= 0)
+    if not finding.candidates:
+        return []
+    # If not even the best sentence fits, the call says so.
+    chosen = chosen or [finding.candidates[0].quote]
+    claims = yield from llm.fill(prompt(chosen), Claims)
+    passages = [excerpt.passage for excerpt in chosen]
+    # An endpoint may ignore the schema's limit, and each fact costs a call.
+    return list(dict.fromkeys(_located(claim, passages) for claim in claims.facts))[: 2 * MOST_FACTS]
+
+
+def _find(text: str, passage: Passage) -> Quote | None:
+    return find_quote(text, passage) or find_quote(text.replace("‹", "<"), passage)
+
+
+def _located(claim: Claim, passages: list[Passage]) -> Extracted:
+    statement = without_markers(claim.statement)
+    cited = passages[claim.passage - 1] if 1 <= claim.passage <= len(passages) else None
+    if cited and (quote := _find(claim.quote, cited)):
+        return Extracted(statement, quote)
+    for passage in passages:
+        if quote := _find(claim.quote, passage):
+            return Extracted(statement, quote, "Its quote is not in the passage that it cites.")
+    return Extracted(statement, None, "Its quote is not in the sources.")
