@@ -30,6 +30,9 @@ class Tag(models.Model):
     description = models.CharField(max_length=200, blank=True)
     users = models.ManyToManyField(User, blank=True, related_name="tags")
     groups = models.ManyToManyField(Group, blank=True, related_name="tags")
+    hide_previews = models.BooleanField(
+        default=False, help_text="Keep the text of documents with this tag out of the audit log's pages and exports."
+    )
 
     class Meta:
         ordering = ["name"]

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import django_stubs_ext
 
-from honestrag_site import datadir
+from honestrag_site import api_settings, datadir
 from honestrag_site import environment as env
 from honestrag_site.postgres import EmbeddedPostgres
 
@@ -54,6 +54,14 @@ if RAG_LLM_BASE_URL and not RAG_LLM_MODEL:
 if RAG_LLM_MODEL and not RAG_LLM_BASE_URL:
     raise env.BadSetting("RAG_LLM_BASE_URL", "the endpoint's address when RAG_LLM_MODEL is set")
 
+RAG_AUDIT_RETENTION_DAYS = env.integer("RAG_AUDIT_RETENTION_DAYS", 365, least=0, most=36500)  # 0: for ever
+RAG_OTLP_ENDPOINT = env.address("RAG_OTLP_ENDPOINT", "http://localhost:4318/v1/traces")
+RAG_OTLP_HEADERS = env.text("RAG_OTLP_HEADERS")
+RAG_OTLP_CONTENT = env.flag("RAG_OTLP_CONTENT")
+RAG_LANGFUSE_URL = env.address("RAG_LANGFUSE_URL", "https://langfuse.example.com")
+RAG_LANGFUSE_PUBLIC_KEY = env.text("RAG_LANGFUSE_PUBLIC_KEY")
+RAG_LANGFUSE_SECRET_KEY = env.text("RAG_LANGFUSE_SECRET_KEY")
+
 _external = env.database("DATABASE_URL")
 RAG_EMBEDDED_DATABASE = _external is None
 _database = _external or EmbeddedPostgres(RAG_DATA_DIR, RAG_CACHE_DIR).django_database()
@@ -84,6 +92,8 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django_q",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
     "rest_framework",
 ]
 MIDDLEWARE = [
@@ -133,13 +143,8 @@ LOGIN_REDIRECT_URL = "ask"
 USE_TZ = True
 TIME_ZONE = "UTC"
 
-REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["accounts.authentication.BearerAuthentication"],
-    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "honestrag_site.errors.AlwaysJson",
-    "EXCEPTION_HANDLER": "honestrag_site.errors.api_error",
-}
+REST_FRAMEWORK = api_settings.REST_FRAMEWORK
+SPECTACULAR_SETTINGS = api_settings.SPECTACULAR_SETTINGS
 
 _longest_task = 2 * RAG_PARSE_SECONDS + 3000  # a last resort: the parser has its own limit, and other steps are short
 Q_CLUSTER = {

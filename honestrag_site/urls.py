@@ -3,7 +3,6 @@ from django.urls import include, path
 
 from answering import api as answering
 from documents import api as documents
-from documents.views import download
 from honestrag_site import errors
 from honestrag_site.health import HealthView
 from retrieval.api import SearchView
@@ -28,7 +27,7 @@ api = [
 urlpatterns = [
     path("", include("answering.urls")),
     path("", include("accounts.urls")),
-    path("documents/<uuid:document_id>/file", download, name="download"),
+    path("", include("documents.urls")),
     path("admin/", admin.site.urls),
     path("api/v1/", include(api)),
 ]
