@@ -11,7 +11,7 @@ from django.shortcuts import render
 
 from accounts import actions
 from accounts.authentication import user_of
-from accounts.models import EVERYONE, ApiToken, AuditEvent, Tag, User
+from accounts.models import EVERYONE, ApiToken, Tag, User
 
 M = TypeVar("M", bound=Model)
 
@@ -94,11 +94,3 @@ class ApiTokenAdmin(admin.ModelAdmin[ApiToken]):
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[ApiToken]) -> None:
         for token in queryset:
             self.delete_model(request, token)
-
-
-@admin.register(AuditEvent)
-class AuditEventAdmin(ReadOnlyAdmin[AuditEvent]):
-    list_display = ["at", "username", "action", "target", "detail"]
-    list_filter = ["action"]
-    search_fields = ["username"]
-    date_hierarchy = "at"
