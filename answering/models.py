@@ -12,6 +12,7 @@ from accounts.models import Record, User
 class Conversation(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     user = models.ForeignKey(User, models.CASCADE, null=True, related_name="conversations")
+    name = models.CharField(max_length=200, blank=True, db_default="")  # until it is renamed, its first question
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -69,3 +70,46 @@ class Snapshot(models.Model):
 
     def __str__(self) -> str:
         return str(self.query_id)
+
+
+class Feedback(models.Model):
+    """What the asker thought of an answer. It is erased with the answer's text."""
+
+    class Kind(models.TextChoices):
+        UP = "up"
+        DOWN = "down"
+        DOCUMENT_THIS = "document_this"
+
+    snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="feedback", db_index=False)
+    kind = models.CharField(max_length=15, choices=Kind)
+    reason = models.TextField(blank=True)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("snapshot", "kind", name="one_feedback_a_kind")]
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.kind
+
+
+class Recheck(models.Model):
+    """A question asked again from the gap report, which therefore does not count as someone asking it."""
+
+    snapshot = models.OneToOneField(Snapshot, models.CASCADE, primary_key=True, related_name="recheck")
+    of = models.ForeignKey(Snapshot, models.SET_NULL, null=True, related_name="+")
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return str(self.snapshot_id)
+
+
+class Insights(Feedback):
+    """Gives the reports their place in the admin, and their permission `view_insights`."""
+
+    class Meta:
+        proxy = True
+        default_permissions = ["view"]
+        verbose_name = verbose_name_plural = "insights"

@@ -1,0 +1,36 @@
+"""Thumbs up or down, and requests to document something."""
+
+import re
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.http import Http404
+from django.utils import timezone
+
+from accounts import audit
+from accounts.models import User
+from answering.models import Feedback, Query, Snapshot
+
+LONGEST_REASON = 1000
+THUMBS = (Feedback.Kind.UP, Feedback.Kind.DOWN)
+
+
+@transaction.atomic
+def give(query: Query, *, kind: str, reason: str = "", acting_user: User) -> Feedback:
+    """Only the asker can. A thumb replaces the one before it, and giving a kind again replaces its reason."""
+    snapshot = Snapshot.objects.select_for_update().filter(query=query).first()
+    if snapshot is None or query.user_id != acting_user.pk:
+        raise Http404("There is no such answer.")
+    reason = re.sub(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]", " ", reason).strip()
+    if kind not in Feedback.Kind.values:
+        raise ValidationError(f"The kind of feedback must be one of {', '.join(Feedback.Kind.values)}.")
+    if len(reason) > LONGEST_REASON:
+        raise ValidationError(f"A reason can have at most {LONGEST_REASON:,} characters.")
+    if not snapshot.answer:
+        raise ValidationError("This question got no answer to give feedback on.")
+    if kind == Feedback.Kind.DOCUMENT_THIS and query.status == Query.Status.ANSWERED:
+        raise ValidationError("This question was answered in full. If the answer is wrong, vote it down.")
+    if kind in THUMBS:
+        snapshot.feedback.filter(kind__in=THUMBS).exclude(kind=kind).delete()
+    audit.record("feedback.given", acting_user=acting_user, target=query.pk, kind=kind)
+    return snapshot.feedback.update_or_create(kind=kind, defaults={"reason": reason, "at": timezone.now()})[0]
