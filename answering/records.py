@@ -61,11 +61,16 @@ def _readable(user: User, snapshot: Snapshot) -> set[str]:
     return {str(pk) for pk in access.readable(user).filter(pk__in=snapshot.documents).values_list("pk", flat=True)}
 
 
+def cited_in(answer: Json) -> set[str]:
+    """The ids of the documents that a recorded Answer quotes."""
+    return {source["document_id"] for source in answer.get("sources", ()) if source["cited"]}
+
+
 def answer_for(user: User, snapshot: Snapshot) -> Json | None:
     """The recorded Answer as far as the user may read it now; None if it cites what they may not."""
     answer: Json = snapshot.answer
     readable = _readable(user, snapshot)
-    if not answer or any(s["cited"] and s["document_id"] not in readable for s in answer["sources"]):
+    if not answer or cited_in(answer) - readable:
         return None
     if len(readable) == len(snapshot.documents):
         return answer

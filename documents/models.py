@@ -139,6 +139,8 @@ class Version(models.Model):
     pages = models.PositiveIntegerField(null=True)
     metadata = models.JSONField(default=dict)
     warnings = models.JSONField(default=list)
+    scanned = models.BooleanField(default=False)  # for text aimed at a model
+    scanned_names = models.JSONField(default=list)  # the document's path and title when they were last scanned
 
     class Meta:
         default_permissions = ()
@@ -202,6 +204,68 @@ class Chunk(models.Model):
 
     def __str__(self) -> str:
         return f"Passage {self.position + 1}"
+
+
+class Decision(models.Model):
+    """A reviewer's word on a text, known by its hash. It outlives the document, in case the text comes back."""
+
+    digest = models.CharField(max_length=64, db_index=True)
+    document_id = models.UUIDField(db_index=True)
+    scope = models.ForeignKey(Scope, models.PROTECT, related_name="+", db_index=False)
+    trust = models.CharField(max_length=10, choices=Trust)
+    approved = models.BooleanField()
+    note = models.TextField(blank=True)
+    username = models.CharField(max_length=150)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{'Approved' if self.approved else 'Rejected'} by {self.username}"
+
+
+class Flag(models.Model):
+    """Text that the scan took out of search. It points into the blocks, so it holds however they are cut."""
+
+    class Kind(models.TextChoices):
+        PASSAGE = "passage"
+        HIDDEN = "hidden", "Hidden text"
+        HEADING = "heading"
+        TITLE = "title"
+        PATH = "path", "File name"
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        APPROVED = "approved"
+        REJECTED = "rejected"
+        ASIDE = "aside", "Set aside"  # hidden scraps such as printer's marks: held, but not worth a reviewer's time
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    document = models.ForeignKey(Document, models.CASCADE, related_name="flags")
+    version = models.ForeignKey(Version, models.CASCADE, related_name="flags", db_index=False)
+    kind = models.CharField(max_length=10, choices=Kind)
+    text = models.TextField()
+    digest = models.CharField(max_length=64)  # of the kind and the text
+    reasons = models.JSONField()  # [{code, label, start, end}], counted in `text`
+    ranges = models.JSONField(default=list)  # [[block, start, end]], wherever the text stands
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING, db_index=True)
+    decision = models.ForeignKey(Decision, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField("flagged", default=timezone.now)
+
+    class Meta:
+        ordering = ["created_at", "id"]
+        constraints = [models.UniqueConstraint("version", "digest", name="one_flag_a_text")]
+        default_permissions = ()
+        permissions = [("review_passage", "Can approve or reject flagged passages")]
+        verbose_name = "flagged passage"
+
+    def __str__(self) -> str:
+        return self.get_kind_display()
+
+    @property
+    def labels(self) -> list[str]:
+        return list(dict.fromkeys(reason["label"] for reason in self.reasons))
 
 
 class Tombstone(models.Model):

@@ -1,0 +1,109 @@
+"""How much of a record's text one viewer of the audit log is shown. Pages and exports both go through here."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from accounts.models import AuditEvent, Tag, User
+from answering import records
+from answering.models import Query, Snapshot
+from answering.presenting import Json
+from documents import access
+from documents.models import Decision, Document
+
+ERASED = "erased by retention or a purge"
+FORBIDDEN = "withheld: it comes from a document that you may not read"
+NO_PREVIEWS = "withheld: a tag of its document hides previews"
+
+
+@dataclass
+class Viewer:
+    """Lives for one request, and asks about each document once."""
+
+    user: User
+    _bars: dict[str, str] = field(default_factory=dict)
+    _paths: dict[str, str] = field(default_factory=dict)
+
+    def bar(self, document_ids: Iterable[UUID | str]) -> str:
+        """Why text from these documents is not shown, or "" if it is."""
+        ids = {str(pk) for pk in document_ids}
+        if unknown := ids - self._bars.keys():
+            self._look_up(unknown)
+        bars = {self._bars[pk] for pk in ids}
+        return next((bar for bar in (FORBIDDEN, NO_PREVIEWS) if bar in bars), "")
+
+    def _look_up(self, ids: set[str]) -> None:
+        for document in access.readable(self.user).filter(pk__in=ids).prefetch_related("scope__tags"):
+            hiding = any(tag.hide_previews for tag in document.scope.tags.all())
+            self._bars[str(document.pk)] = NO_PREVIEWS if hiding else ""
+            self._paths[str(document.pk)] = document.path
+        for pk in ids - self._bars.keys():
+            # A deleted document has no audience left, but a superuser must still be able to reconstruct an answer.
+            self._bars[pk] = FORBIDDEN if not self.user.is_superuser else NO_PREVIEWS if _hid_previews(pk) else ""
+
+    def question(self, query: Query) -> Json:
+        """The record with all the text that may be shown. What may not is None, and `withheld` says why."""
+        names = ("username", "format", "triage", "cached", "confidence", "timings_ms", "settings", "model_names")
+        shown: Json = {"id": str(query.pk), "at": query.at, "outcome": query.status}
+        shown |= {name: getattr(query, name) for name in names} | {"conversation": str(query.conversation_id)}
+        shown |= dict.fromkeys(("question", "standalone", "answer", "facts", "conflicts", "rejected", "trace"))
+        snapshot: Snapshot | None = getattr(query, "snapshot", None)
+        shown["searches"] = self._searches(query, snapshot)
+        if snapshot is None:
+            return shown | {"withheld": ERASED}
+        answer = snapshot.answer
+        # Prompts and what the checks threw out may come from any passage that was found.
+        everything = self.bar(snapshot.documents)
+        cited = self.bar(records.cited_in(answer) or snapshot.documents)
+        if cited != FORBIDDEN:
+            shown["question"] = snapshot.question
+        if answer and not cited:
+            paths = {source["index"]: source["path"] for source in answer["sources"]}
+            kept = ("source", "statement", "quote", "verdict", "page", "last_page", "lines")
+            facts = [{key: fact[key] for key in kept} | {"path": paths[fact["source"]]} for fact in answer["facts"]]
+            shown |= {"answer": answer["answer"], "facts": facts, "conflicts": answer["conflicts"]}
+        if not everything:
+            shown |= {"standalone": snapshot.standalone, "rejected": answer.get("rejected"), "trace": snapshot.trace}
+        return shown | {"withheld": everything}
+
+    def _searches(self, query: Query, snapshot: Snapshot | None) -> list[Json]:
+        found = {(s["document_id"], records.text_digest(s["text"])): s for s in (snapshot.found if snapshot else [])}
+        given = snapshot.answer.get("sources", []) if snapshot else []
+        cited = {(s["document_id"], records.text_digest(s["text"])) for s in given if s["cited"]}
+        self.bar(document_id for document_id, _ in found)
+
+        def passage(row: Json) -> Json:
+            key = row["document_id"], row["sha256"]
+            bar = self.bar([row["document_id"]]) if key in found else ERASED
+            shown = row | {"cited": key in cited, "withheld": bar}
+            if bar in ("", NO_PREVIEWS):
+                shown |= {name: found[key][name] for name in ("path", "trust", "page", "last_page", "lines")}
+            return shown if bar else shown | {name: found[key][name] for name in ("title", "section", "text")}
+
+        return [search | {"passages": [passage(row) for row in search["passages"]]} for search in query.searches]
+
+    def event(self, event: AuditEvent) -> Json:
+        shown: Json = {"id": str(event.pk), "at": event.at, "username": event.username, "action": event.action}
+        shown |= {"target": event.target and str(event.target), "path": None, "note": None, "detail": event.detail}
+        if event.target and event.action.startswith(("document.", "review.")):
+            bar = self.bar([event.target])
+            shown["path"] = self._paths.get(str(event.target))
+            if not bar and "decision" in event.detail:
+                notes = Decision.objects.filter(pk=event.detail["decision"]).values_list("note", flat=True)
+                shown["note"] = notes.first()
+        return shown
+
+    def changed_since(self, query: Query) -> set[str]:
+        """The ids of the readable documents, among those found, that have been replaced or deleted since."""
+        ids = {row["document_id"] for search in query.searches for row in search["passages"]}
+        ids = {pk for pk in ids if self.bar([pk]) != FORBIDDEN}
+        later = AuditEvent.objects.filter(target__in=ids, at__gt=query.at, action="document.replaced")
+        existing = {str(pk) for pk in Document.objects.filter(pk__in=ids).values_list("pk", flat=True)}
+        return (ids - existing) | {str(pk) for pk in later.values_list("target", flat=True)}
+
+
+def _hid_previews(deleted_id: str) -> bool:
+    """By the tags that the log last saw on it. If one of them is gone or renamed, by whether any tag hides them."""
+    hiding = dict(Tag.objects.values_list("name", "hide_previews"))
+    last = AuditEvent.objects.filter(target=deleted_id, detail__has_key="tags").order_by("at").last()
+    return any(hiding.get(name, any(hiding.values())) for name in (last.detail["tags"] if last else [""]))

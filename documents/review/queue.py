@@ -1,0 +1,72 @@
+"""The review queue: who sees which flags, and what a decision does."""
+
+from pathlib import PurePosixPath
+
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.http import Http404
+
+from accounts import audit
+from accounts.locks import lock_until_commit
+from accounts.models import User
+from documents import access, actions
+from documents.models import Decision, Flag
+from documents.review import holding
+
+PERMISSION = "documents.review_passage"
+LONGEST_NOTE = 2000
+
+
+def flags_for(user: User) -> QuerySet[Flag]:
+    """Decided or not, in the documents that this reviewer may read. Nothing for someone who is no reviewer."""
+    if not user.has_perm(PERMISSION):
+        return Flag.objects.none()
+    flags = Flag.objects.filter(document__in=access.readable(user), version=F("document__current"))
+    return flags.select_related("document", "decision")
+
+
+def waiting_for(user: User) -> QuerySet[Flag]:
+    return flags_for(user).filter(state=Flag.State.WAITING)
+
+
+@transaction.atomic
+def decide(item: Flag, *, approve: bool, note: str = "", acting_user: User) -> Flag:
+    """Let the text into search, or keep it out. A later decision replaces an earlier one."""
+    if not acting_user.has_perm(PERMISSION):
+        raise PermissionDenied("You may not review passages. Ask an admin for the Reviewer role.")
+    if len(note) > LONGEST_NOTE or "\0" in note:
+        raise ValidationError(f"A note is plain text of at most {LONGEST_NOTE} characters.")
+    lock_until_commit("indexes", shared=True)  # always before a document's lock
+    document = actions.lock(item.document)
+    flag = flags_for(acting_user).filter(pk=item.pk).first()
+    if flag is None:
+        raise Http404("There is no such flagged passage. Its document may have been replaced.")
+    flag.state = Flag.State.APPROVED if approve else Flag.State.REJECTED
+    flag.decision = Decision.objects.create(
+        digest=flag.digest,
+        document_id=document.pk,
+        scope=document.scope,
+        trust=document.trust,
+        approved=approve,
+        note=note.strip(),
+        username=acting_user.username,
+    )
+    flag.save()
+    stand_ins = (holding.UNTITLED, PurePosixPath(document.path).stem)
+    if approve and flag.kind == Flag.Kind.TITLE and document.title in stand_ins:
+        document.title = flag.text
+    holding.apply(document, flag.version)
+    # The note may quote the document, so it stays with the decision, which a purge can erase.
+    audit.record(
+        f"review.{flag.state}",
+        acting_user=acting_user,
+        target=document.pk,
+        flag=str(flag.pk),
+        decision=flag.decision.pk,
+        kind=flag.kind,
+        sha256=flag.digest,
+        reasons=sorted({reason["code"] for reason in flag.reasons}),
+    )
+    flag.document = document
+    return flag
