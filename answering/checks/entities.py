@@ -81,20 +81,28 @@ class _Source:
         return all(any(set(terms(part + end)[:1]) <= self.terms for end in ("", *_ADJECTIVE_ENDINGS)) for part in parts)
 
     def has_name(self, name: str) -> bool:
-        """In full or shortened: "Keller" mentions Maria Keller, but "Tom Keller" does not."""
+        """In full or shortened: "Roth" and "Timothy Roth" mention Tim Roth, but "Ann Roth" does not."""
         words = name.split()
         found = [word for word in words if self.has_word(word)]
         if len(found) in (0, len(words)):
             return bool(found)
         written = " ".join(found)
+        holders = [other.split() for other in names(self.text) if written in other]
+        if any(all(any(len(w) > 2 and full.startswith(w) for full in holder) for w in words) for holder in holders):
+            return True
         alone = re.search(rf"(?<![\w-]){re.escape(written)}(?![\w-])", self.text) is not None
-        others = [other for other in names(self.text) if written in other and not set(other.split()) <= set(words)]
-        return alone and not others
+        return alone and all(set(holder) <= set(words) for holder in holders)
 
 
 def missing_names(statement: str, source: str) -> list[str]:
     known = _Source(source)
-    return [name for name in names(statement) if not known.has_name(name)]
+
+    def mentioned(name: str) -> bool:
+        # In "Ask Tim Roth", the first capital may only open the sentence.
+        rest = name.partition(" ")[2]
+        return known.has_name(name) or (" " in rest and statement.startswith(name) and known.has_name(rest))
+
+    return [name for name in names(statement) if not mentioned(name)]
 
 
 def missing_numbers(statement: str, source: str) -> list[str]:

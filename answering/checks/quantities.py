@@ -55,7 +55,8 @@ UNITS: dict[str, tuple[str, str, float]] = {
     "tb": (r"tb|terabytes?", "data", 1e12),
 }
 _UNIT = re.compile(
-    r"[ -]?(?:an? |of an? )?(?:(?:business|working|work|calendar|full|paid|unpaid|consecutive|more|extra) )?(?:"
+    r"[ -]?(?:an? |of an? )?(?:(?!(?:per|each|every|times|last|next|this|that|the|for|and)\b)[a-z]{3,} "
+    r"(?=(?:hour|day|week|month|year)s?\b))?(?:"
     + "|".join(f"({spellings})" for spellings, _, _ in UNITS.values())
     + r")(?![a-z])"
 )

@@ -7,7 +7,7 @@ from answering.checks.evidence import Evidence
 from documents.chunking.sentences import split_sentences
 from inference.errors import TooLong
 
-LEAST_ENTAILMENT = 0.5
+LEAST_ENTAILMENT = 0.2  # the model gives up to 0.1 to what a source merely leaves open
 Check = Literal["entities", "wording", "entailment"]
 
 
@@ -28,7 +28,7 @@ def fault_in_words(statement: str, evidence: Evidence) -> Fault | None:
     return None
 
 
-def fault(statement: str, evidence: Evidence) -> Fault | None:
+def fault(statement: str, evidence: Evidence, least: float = LEAST_ENTAILMENT) -> Fault | None:
     """Why the statement may not be shown, or None."""
     if not wording.words(statement):
         return Fault("wording", "It says nothing.")
@@ -40,11 +40,8 @@ def fault(statement: str, evidence: Evidence) -> Fault | None:
         opinions = entailment.judge([(evidence.whole, sentence) for sentence in sentences])
     except TooLong:
         return Fault("entailment", "It is too long to be checked.")
-    weakest = min(opinions)
-    if weakest.entailment >= LEAST_ENTAILMENT:
-        return None
-    contradicted = weakest.contradiction > 0.5
-    return Fault(
-        "entailment",
-        f"The entailment model finds that the source {'contradicts' if contradicted else 'does not say'} it.",
-    )
+    if any(opinion.contradiction > 0.5 for opinion in opinions):
+        return Fault("entailment", "The entailment model finds that the source contradicts it.")
+    if any(opinion.entailment < least for opinion in opinions):
+        return Fault("entailment", "The entailment model finds that the source does not say it.")
+    return None

@@ -33,8 +33,8 @@ _OPPOSITES = [
         ("paid", "unpaid"),
     ]
 ]
-_CONDITION = _set("unless except excluding if provided providing when whenever until once")
-_EXCEPTION = re.compile(r"\b(?:unless|except|excluding|only if|only when|provided that|as long as|so long as)\b", re.I)
+_CONDITION = _set("unless except excluding if provided providing when whenever until once while who with")
+_EXCEPTION = re.compile(r"\b(?:unless|except|excluding|if|only when|provided that|as long as|so long as)\b", re.I)
 
 
 def words(text: str) -> list[str]:

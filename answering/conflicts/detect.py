@@ -1,18 +1,68 @@
-"""Find sources that answer a question differently."""
+"""Find sources that answer a question differently. No winner is picked."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from answering.checks import entailment
-from answering.results import Disagreement, Fact, Finding
+from answering.checks import entailment, support, wording
+from answering.checks.evidence import own_words
+from answering.checks.quotes import overlap
+from answering.conflicts import values
+from answering.conflicts.rivals import LEAST_MARGIN, NEAR, SURE_MARGIN, place, rivals
+from answering.conflicts.scopes import asked_about, scopes
+from answering.results import Candidate, Disagreement, Fact, Finding
+
+MOST_RIVALS = 3  # for each part of a question
+CERTAIN, LIKELY, POSSIBLE = 0.9, 0.5, 0.3  # chances of a contradiction
 
 
 def find_conflicts(findings: Sequence[Finding], facts: Sequence[Fact]) -> list[Disagreement]:
-    found = []
+    """Each holds the quote that the answer rests on, then one that differs from it."""
+    found: dict[frozenset[tuple[int, int]], Disagreement] = {}
     for finding in findings:
-        answers = [c.quote for c in finding.candidates if c.margin > 0] if finding.passed else []
-        rival = next((q for q in answers if q.passage.document_id != answers[0].passage.document_id), None)
-        if rival:
-            opinions = entailment.judge([(answers[0].text, rival.text), (rival.text, answers[0].text)])
-            if min(opinion.contradiction for opinion in opinions) > 0.9:
-                found.append(Disagreement((answers[0], rival)))
-    return found
+        answer = next((c for c in finding.candidates if any(overlap(c.quote, fact.quote) for fact in facts)), None)
+        if answer is None or not finding.passed:
+            continue
+        for disagreement in _disagreements(answer, finding):
+            found.setdefault(frozenset((q.passage.chunk_id, q.start) for q in disagreement.quotes), disagreement)
+    return list(found.values())
+
+
+def _disagreements(answer: Candidate, finding: Finding) -> Iterator[Disagreement]:
+    question, own = finding.question, answer.quote.passage
+    compared = [own_words(answer.quote)]
+    for rival in rivals(answer, finding):
+        text = own_words(rival.quote)
+        if len(compared) > MOST_RIVALS or any(support.repeats(text, other) for other in compared):
+            continue
+        if labels := scopes(question, answer, rival):
+            # Whoever asks about Canada alone has no use for the rule in Germany.
+            if asked_about(question, labels) != 1 and _vary(question, answer, rival):
+                yield Disagreement((answer.quote, rival.quote), labels)
+        elif rival.quote.passage.document_id != own.document_id:
+            compared.append(text)
+            if _conflict(answer, rival, finding):
+                yield Disagreement((answer.quote, rival.quote))
+
+
+def _vary(question: str, answer: Candidate, rival: Candidate) -> bool:
+    """The entailment model rightly sees no contradiction between rules for different scopes, so it is not asked."""
+    first, second = own_words(answer.quote), own_words(rival.quote)
+    if (different := values.differ(first, second, values.asked_for(question))) is not None:
+        return different
+    if rival.margin < SURE_MARGIN:
+        return False
+    return wording.negated(first) != wording.negated(second) or not support.repeats(answer.answer, rival.answer)
+
+
+def _conflict(answer: Candidate, rival: Candidate, finding: Finding) -> bool:
+    first, second = own_words(answer.quote), own_words(rival.quote)
+    different = values.differ(first, second, values.asked_for(finding.question))
+    if different is False:
+        return False
+    sure = rival.margin >= SURE_MARGIN
+    if different and sure and place(rival.quote.passage, finding) < NEAR:
+        return True
+    # The model sees a contradiction in many sentences that are merely unrelated, but seldom both ways round.
+    low, high = sorted(opinion.contradiction for opinion in entailment.judge([(first, second), (second, first)]))
+    if different:
+        return low >= LIKELY or (high >= POSSIBLE and rival.margin >= LEAST_MARGIN)
+    return high >= CERTAIN and low >= (LIKELY if sure else CERTAIN)

@@ -7,6 +7,7 @@ from collections import defaultdict
 from answering.checks.quantities import MONTHS, WEEKDAYS, measured, quantities
 
 Values = dict[str, set[float]]  # by what they measure
+FAR_APART = 100
 
 _DAYS = {
     "hour": 1 / 24,
@@ -68,9 +69,10 @@ def values(text: str) -> Values:
     found["%"] |= {_SHARES[share] for share in _SHARE.findall(lower)}
     found["month"] |= {MONTHS.index(month.lower()) for month in _MONTH.findall(text)}
     found["weekday"] |= {WEEKDAYS.index(day) for day in _WEEKDAY.findall(lower)}
-    # In "$50 a day" and "20 days a year" the last part is no duration.
-    plain = re.sub(rf"(\d|s) (?:an?|per) (?:{_PERIOD})\b|\b(?:once|twice) (?:an?|per) (?:{_PERIOD})\b", r"\1", lower)
-    for quantity in quantities(_SHARE.sub("", plain)):
+    amounts = quantities(_SHARE.sub("", lower))
+    for quantity in amounts:
+        if quantity is not amounts[0] and re.fullmatch(rf"an? (?:{_PERIOD})", quantity.text):
+            continue  # in "$50 a day" and "20 days a year" it is no duration
         measure, amount = measured(quantity)
         found[measure].add(amount)
     return {measure: amounts for measure, amounts in found.items() if amounts}
@@ -103,6 +105,12 @@ def differ(first: str, second: str, measures: set[str] | None = None) -> bool | 
         shared.remove("time")
     if "count" in shared and len(shared) > 1:
         shared.remove("count")  # beside a value with a unit, a bare number is rarely the answer
+    # Seven days against twenty minutes are the times of two different things.
+    shared = [
+        m
+        for m in shared
+        if m != "time" or any(a < FAR_APART * b and b < FAR_APART * a for a in one[m] for b in other[m])
+    ]
     if not shared:
         return None
     return any(not any(_alike(measure, a, b) for a in one[measure] for b in other[measure]) for measure in shared)

@@ -20,10 +20,12 @@ TURNS = 2  # of the conversation, shown to the LLM
 UNRELATED = -8.0  # the reranker's logit for a sentence that has nothing to do with a question
 Find = Callable[[str], Finding]
 
-_ASKING = "what|when|where|who|whom|which|why|how|is|are|do|does|did|can|could|must|may|should|will"
+_ASKS = "what|when|where|who|whom|which|why|how"
+_VERB = "is|are|was|were|do|does|did|can|could|must|may|should|will"
+_QUESTION = re.compile(rf"(?:\w+ )?(?:what|where|whom?|which|why|how)\b|(?:when )?(?:{_VERB})\b", re.IGNORECASE)
 _NEXT_QUESTION = re.compile(
-    rf"(?<=\?)\s+|(?:[,;] (?:and |also )*| and (?:also )?)(?=(?:what|when|where|who|which|why|how)\b (?:\w+ ){{0,2}}"
-    rf"(?:{_ASKING}|\w+s)\b)|(?:; |,? and )(?=(?:is|are|do|does|can|must|may|should|will) (?:I|we|it|they|there|the)\b)",
+    rf"(?<=\?)\s+|(?:; |,? and (?:also )?)(?=(?:{_ASKS})\b|(?:{_VERB}) (?:I|we|it|they|there|the|my)\b)"
+    rf"|, (?=(?:what|when|where|why|how(?: \w+){{0,2}}) (?:{_VERB})\b)",
     re.IGNORECASE,
 )
 _LIST_MARKER = re.compile(r"^(?:\(?\d{1,2}[.)]|[-*•])\s+|\s+\d{1,2}[.)]$")
@@ -53,23 +55,13 @@ def split(message: str) -> list[str]:
         listed = _LIST_MARKER.match(line.strip()) is not None
         for start, end in split_sentences(line):
             sentence = _LIST_MARKER.sub("", line[start:end] + " ").strip()
-            if not sentence or sentence.endswith(":"):
-                continue
-            if not listed and "?" not in sentence and not re.match(rf"(?:{_ASKING})\b", sentence, re.IGNORECASE):
-                context += sentence + " "
-                continue
-            for piece in _NEXT_QUESTION.split(sentence):
-                piece = _LIST_MARKER.sub("", piece).rstrip("?. ")
-                # "If I am ill, who do I tell?" is one question.
-                if piece != sentence.rstrip("?. ") and not listed and not re.search(rf"(?i)\b(?:{_ASKING})\b", piece):
-                    context += piece + ", "
-                elif (
-                    re.match(r"(?i)(?:if|when|while|once|since) (?:I|we|you|an?|the|my)\b[^,]*$", piece) and not listed
-                ):
-                    context += piece + ", "
-                elif piece:
-                    questions.append(f"{context}{piece}?")
+            pieces = [_LIST_MARKER.sub("", piece) for piece in _NEXT_QUESTION.split(sentence)]
+            for piece in (piece for piece in pieces if piece and not piece.endswith(":")):
+                if listed or piece.endswith("?") or _QUESTION.match(piece):
+                    questions.append(f"{context}{piece.rstrip('?.')}?")
                     context = ""
+                else:
+                    context += f"{piece} " if piece.endswith((".", "!")) else f"{piece}, "
     if len(questions) < 2:
         return [message]
     questions[-1] = f"{questions[-1]} {context}".rstrip(", ")

@@ -9,7 +9,7 @@ from django.core.management.base import BaseCommand, CommandError
 from tqdm import tqdm
 
 from answering.checks.evidence import Evidence
-from answering.checks.support import fault
+from answering.checks.support import LEAST_ENTAILMENT, fault
 
 _TREEBANK = {"-LRB- ": "(", " -RRB-": ")", "-LSB- ": "[", " -RSB-": "]", "``": '"', "''": '"'}
 
@@ -26,8 +26,9 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, help="JSON lines with claim, evidence, supported and optionally title")
+        parser.add_argument("--least", type=float, default=LEAST_ENTAILMENT, help="the entailment that a claim needs")
 
-    def handle(self, *args: Any, file: Path, **options: Any) -> None:
+    def handle(self, *args: Any, file: Path, least: float, **options: Any) -> None:
         try:
             rows = [json.loads(line) for line in file.read_text(encoding="utf-8").split("\n") if line.strip()]
             cases = [
@@ -42,7 +43,7 @@ class Command(BaseCommand):
             raise CommandError(f"{file} must be JSON lines with claim, evidence and supported: {error!r}") from error
         outcomes: dict[str, Counter[str]] = {"supported": Counter(), "refuted": Counter()}
         for claim, evidence, supported in tqdm(cases, disable=None):
-            found = fault(claim, evidence)
+            found = fault(claim, evidence, least)
             outcomes["supported" if supported else "refuted"][found.check if found else "passed"] += 1
         for label, counts in outcomes.items():
             if total := counts.total():
