@@ -1,4 +1,4 @@
-"""Changes to users and tokens. Each is atomic and audited."""
+"""Changes to users and tokens. Each is atomic; `accounts.changes` audits those of users and their access."""
 
 import hashlib
 import secrets
@@ -7,25 +7,43 @@ from collections.abc import Sequence
 from django.contrib.auth.password_validation import validate_password
 from django.db import transaction
 
-from accounts import audit
-from accounts.models import ApiToken, User
+from accounts import audit, sessions
+from accounts.acting import on_behalf_of
+from accounts.models import ApiToken, PasswordLink, User
+from accounts.roles import named, settle_staff
 from accounts.tags import ensure_tags
 
 
 @transaction.atomic
 def add_user(
-    name: str, *, password: str | None = None, admin: bool = False, tags: Sequence[str] = (), acting_user: User | None
+    name: str,
+    *,
+    password: str | None = None,
+    admin: bool = False,
+    tags: Sequence[str] = (),
+    roles: Sequence[str] = (),
+    acting_user: User | None,
 ) -> User:
     user = User(username=name, is_staff=admin, is_superuser=admin)
     user.set_password(password)
     user.full_clean()
     if password is not None:
         validate_password(password, user)
-    user.save()
-    granted = ensure_tags(tags)
-    user.tags.set(granted)
-    audit.record("user.added", acting_user=acting_user, target=user.pk, admin=admin, tags=[t.name for t in granted])
+    with on_behalf_of(acting_user):
+        user.save()
+        user.tags.set(ensure_tags(tags))
+        user.groups.set(named(roles))
+        settle_staff([user])
     return user
+
+
+@transaction.atomic
+def shut_out(user: User, *, acting_user: User | None) -> None:
+    """End the user's sessions, tokens and password link for good."""
+    sessions.end_all(user)
+    PasswordLink.objects.filter(user=user).delete()
+    for token in user.tokens.all():
+        revoke_token(token, acting_user=acting_user)
 
 
 def digest_of(secret: str) -> str:
@@ -38,8 +56,10 @@ def issue_token(token: ApiToken, *, acting_user: User | None) -> str:
     """Save a new token and return its secret, which cannot be read again."""
     secret = "hr_" + secrets.token_urlsafe(32)
     token.digest, token.hint = digest_of(secret), secret[:9]
+    token.full_clean()
     token.save()
-    audit.record("token.issued", acting_user=acting_user, target=token.pk, owner=token.user.username)
+    limits = {"read_only": token.read_only, "expires": token.expires_at and token.expires_at.isoformat()}
+    audit.record("token.issued", acting_user=acting_user, target=token.pk, owner=token.user.username, **limits)
     return secret
 
 

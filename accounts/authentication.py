@@ -3,8 +3,9 @@ from datetime import timedelta
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 from django.utils import timezone
+from rest_framework import exceptions
 from rest_framework.authentication import BaseAuthentication
-from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 
 from accounts.actions import digest_of
@@ -18,19 +19,48 @@ def user_of(request: HttpRequest | Request) -> User:
     return request.user
 
 
+def token_for(secret: str) -> ApiToken | None:
+    """The token with this secret, if it may be used now. Its user is read afresh."""
+    try:
+        return _valid_token(secret)
+    except exceptions.AuthenticationFailed:
+        return None
+
+
+def _valid_token(secret: str) -> ApiToken:
+    tokens = ApiToken.objects.filter(digest=digest_of(secret.strip()))
+    token = tokens.filter(user__is_active=True).select_related("user").first()
+    if token is None:
+        raise exceptions.AuthenticationFailed("This token is unknown or revoked. Make a new one on your account page.")
+    if token.has_expired:
+        raise exceptions.AuthenticationFailed("This token has expired. Make a new one on your account page.")
+    if token.user.has_lapsed:
+        raise exceptions.AuthenticationFailed("This token is paused until its user signs in to the portal again.")
+    now = timezone.now()
+    if token.last_used_at is None or now - token.last_used_at > timedelta(minutes=1):
+        tokens.update(last_used_at=now)
+    return token
+
+
 class BearerAuthentication(BaseAuthentication):
+    """A read-only token may POST only to a view that declares `changes_nothing = True`.
+
+    That is checked here and not in a permission class, which a view could replace with its own.
+    """
+
     def authenticate(self, request: Request) -> tuple[User, ApiToken] | None:
         scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
         if scheme.lower() != "bearer":
             return None
-        tokens = ApiToken.objects.filter(digest=digest_of(secret.strip()))
-        token = tokens.filter(user__is_active=True).select_related("user").first()
-        if token is None:
-            raise AuthenticationFailed("This token is unknown or revoked. Make a new one with `honestrag token NAME`.")
-        now = timezone.now()
-        if token.last_used_at is None or now - token.last_used_at > timedelta(minutes=1):
-            tokens.update(last_used_at=now)
+        token = _valid_token(secret)
+        if token.read_only and not _only_reads(request):
+            raise exceptions.PermissionDenied("This token is read-only: it may search and ask, but change nothing.")
         return token.user, token
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"
+
+
+def _only_reads(request: Request) -> bool:
+    view = (request.parser_context or {}).get("view")
+    return request.method in SAFE_METHODS or (request.method == "POST" and getattr(view, "changes_nothing", False))

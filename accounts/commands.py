@@ -15,6 +15,7 @@ from rest_framework.exceptions import APIException
 from tqdm import tqdm
 
 from accounts.models import User
+from accounts.roles import ROLES
 
 
 class Command(BaseCommand):
@@ -56,6 +57,13 @@ class UserCommand(Command):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--user", metavar="NAME", help="see what this user may read")
         parser.add_argument("--json", action="store_true", help="print what the API would return")
+
+
+def add_access_arguments(parser: CommandParser) -> None:
+    parser.add_argument("--admin", action="store_true", help="a superuser, who may read and manage everything")
+    parser.add_argument("--tag", action="append", default=[], help="grant this tag, creating it if need be")
+    roles = [role.lower() for role in ROLES]
+    parser.add_argument("--role", action="append", default=[], type=str.lower, choices=roles, help="give this role")
 
 
 def bar(label: str, items: Iterable[Any] | None = None, **options: Any) -> Any:

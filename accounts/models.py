@@ -20,6 +20,24 @@ def tag_name(raw: str) -> str:
 
 class User(AbstractUser):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    # For those who sign in with OpenID Connect: issuer and subject, and what the provider said at their last sign-in.
+    identity = models.TextField(blank=True, editable=False)
+    provider_groups = models.ManyToManyField(Group, editable=False, related_name="provided_users")
+    vouched_until = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint("identity", condition=~models.Q(identity=""), name="one_user_an_identity")
+        ]
+
+    @property
+    def has_lapsed(self) -> bool:
+        return self.vouched_until is not None and self.vouched_until <= timezone.now()
+
+    @property
+    def may_have_password(self) -> bool:
+        """A password would outlast the account at the provider. A superuser keeps theirs, for the day it is down."""
+        return self.is_superuser or not self.identity
 
 
 class Tag(models.Model):
@@ -56,6 +74,8 @@ class ApiToken(models.Model):
     hint = models.CharField("starts with", max_length=12, editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
     last_used_at = models.DateTimeField(null=True, editable=False)
+    expires_at = models.DateTimeField("expires", null=True, blank=True, help_text="Leave it empty for never.")
+    read_only = models.BooleanField("read-only", default=False, help_text="It may search and ask, but change nothing.")
 
     class Meta:
         ordering = ["-created_at"]
@@ -63,6 +83,29 @@ class ApiToken(models.Model):
 
     def __str__(self) -> str:
         return f"{self.name or self.hint + '…'} ({self.user})"
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
+
+    def clean(self) -> None:
+        if self.has_expired:
+            raise ValidationError({"expires_at": "A new token cannot expire in the past."})
+
+
+class PasswordLink(models.Model):
+    """An invitation or a reset that has not been used yet. Only its hash is kept."""
+
+    user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="+")
+    digest = models.CharField(max_length=64, unique=True)
+    issued_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")  # null: the command line
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"Link for {self.user}"
 
 
 class Record(models.Model):

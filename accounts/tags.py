@@ -1,9 +1,19 @@
+"""Who holds which tags."""
+
 from collections.abc import Iterable
 
 from django.contrib.auth.models import Group
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from accounts.models import EVERYONE, Tag, User, tag_name
+
+
+def groups_of(user: User) -> QuerySet[Group]:
+    """Those given here, and those that the identity provider named unless they have lapsed."""
+    given = User.groups.through.objects.filter(user=user)
+    provided = User.provider_groups.through.objects.filter(user=user, user__vouched_until__gt=timezone.now())
+    return Group.objects.filter(Q(pk__in=given.values("group")) | Q(pk__in=provided.values("group")))
 
 
 def held_by(user: User) -> QuerySet[Tag]:
@@ -13,8 +23,31 @@ def held_by(user: User) -> QuerySet[Tag]:
     if user.is_superuser:
         return Tag.objects.all()
     own = Tag.users.through.objects.filter(user=user).values("tag")
-    of_groups = Tag.groups.through.objects.filter(group__in=Group.objects.filter(user=user)).values("tag")
+    of_groups = Tag.groups.through.objects.filter(group__in=groups_of(user)).values("tag")
     return Tag.objects.filter(Q(name=EVERYONE) | Q(pk__in=own) | Q(pk__in=of_groups))
+
+
+def holders(tags: Iterable[Tag]) -> dict[str, list[str]]:
+    """The name of each user who holds one of these tags, with every reason why."""
+    users = User.objects.filter(is_active=True)
+    vouched = users.filter(vouched_until__gt=timezone.now())
+    found = [(name, "Superuser") for name in users.filter(is_superuser=True).values_list("username", flat=True)]
+    for tag in tags:
+        if tag.name == EVERYONE:
+            found += [(name, f"Every user holds “{tag}”") for name in users.values_list("username", flat=True)]
+            continue
+        for name in users.filter(tags=tag).values_list("username", flat=True):
+            found.append((name, f"“{tag}” is granted directly"))
+        for name, group in users.filter(groups__tags=tag).values_list("username", "groups__name"):
+            found.append((name, f"“{tag}” through the group {group}"))
+        provided = vouched.filter(provider_groups__tags=tag)
+        for name, group, until in provided.values_list("username", "provider_groups__name", "vouched_until"):
+            source = f"from the identity provider until {until:%Y-%m-%d %H:%M} UTC"
+            found.append((name, f"“{tag}” through the group {group}, {source}"))
+    reasons: dict[str, list[str]] = {}
+    for name, reason in sorted(found, key=lambda pair: pair[0].casefold()):
+        reasons.setdefault(name, []).append(reason)
+    return reasons
 
 
 def ensure_tags(names: Iterable[str]) -> list[Tag]:

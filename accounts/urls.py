@@ -1,10 +1,21 @@
-from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path
+from django.views.generic import RedirectView
 
-from accounts import views
+from accounts import account_page, oidc, views
 
 urlpatterns = [
-    path("login", LoginView.as_view(template_name="accounts/login.html"), name="login"),
-    path("logout", LogoutView.as_view(), name="logout"),
+    path("login", views.SignIn.as_view(), name="login"),
+    path("logout", views.sign_out, name="logout"),
     path("setup/<str:token>", views.first_admin, name="setup"),
+    path("password/<str:secret>", views.password_link, name="password-link"),
+    path("oidc/start", oidc.start, name="oidc-start"),
+    path("oidc/callback", oidc.callback, {"provider_id": oidc.PROVIDER}, name="openid_connect_callback"),
+    path("account", account_page.show, name="account"),
+    path("account/password", account_page.change_password, name="change-password"),
+    path("account/tokens", account_page.add_token, name="add-token"),
+    path("account/tokens/<uuid:token_id>/revoke", account_page.revoke_token, name="revoke-token"),
+    # These come before the admin's own pages for the same jobs, which know no lockout or identity provider.
+    path("admin/login/", RedirectView.as_view(pattern_name="login", query_string=True)),
+    path("admin/logout/", views.sign_out),
+    path("admin/password_change/", RedirectView.as_view(pattern_name="account")),
 ]

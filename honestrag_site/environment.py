@@ -1,5 +1,6 @@
 """Read settings from the environment or `.env`. A bad value raises an error that names the setting."""
 
+import ipaddress
 import os
 import re
 from collections.abc import Sequence
@@ -74,6 +75,34 @@ def address(name: str, example: str, *, path_allowed: bool = True) -> str:
     if value and not good:
         raise BadSetting(name, f"an address such as {example}" + ("" if path_allowed else ", with no path"))
     return value
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def secure_address(name: str, example: str) -> str:
+    value = address(name, example)
+    if value.startswith("http:") and not is_loopback(urlsplit(value).hostname or ""):
+        raise BadSetting(name, f"an https address such as {example}, unless it is on this machine")
+    return value
+
+
+def ip_address(name: str) -> str:
+    try:
+        return text(name) and str(ipaddress.ip_address(text(name)))
+    except ValueError as error:
+        raise BadSetting(name, "one IP address, such as 127.0.0.1") from error
+
+
+def openid_provider(issuer: str, client_id: str, secret: str, scopes: str) -> dict[str, Any]:
+    """The provider as django-allauth wants it."""
+    options = {"server_url": issuer, "scope": scopes.split(), "oauth_pkce_enabled": True}
+    app = {"provider_id": "oidc", "client_id": client_id, "secret": secret, "settings": options}
+    return {"openid_connect": {"APPS": [app] if issuer else []}}
 
 
 def rate(name: str, default: str) -> tuple[int, int] | None:

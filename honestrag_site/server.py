@@ -1,7 +1,6 @@
 """The web server and the worker beside it."""
 
 import errno
-import ipaddress
 import logging
 import socket
 import subprocess
@@ -10,6 +9,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 from urllib.parse import urlsplit
 
 import psutil
@@ -18,6 +18,7 @@ from django.core.wsgi import get_wsgi_application
 from waitress.server import create_server
 
 from documents.parsers.limits import MAX_BYTES
+from honestrag_site.environment import is_loopback as is_loopback
 from honestrag_site.postgres import EmbeddedPostgres
 from inference.errors import SetupError
 
@@ -57,13 +58,6 @@ def allow_host(host: str) -> None:
     settings.ALLOWED_HOSTS += [_in_url(name) for name in names]
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
 def address(host: str, port: int) -> str:
     return (
         settings.RAG_PUBLIC_URL or f"http://{_in_url(socket.gethostname() if host in EVERY_ADDRESS else host)}:{port}"
@@ -72,6 +66,12 @@ def address(host: str, port: int) -> str:
 
 def _in_url(host: str) -> str:
     return f"[{host}]" if ":" in host else host
+
+
+def _proxy_options() -> dict[str, Any]:
+    """Only the proxy is believed about a visitor's address, and only its own entry, the last."""
+    proxy = settings.RAG_TRUSTED_PROXY
+    return {"trusted_proxy": proxy, "trusted_proxy_headers": {"x-forwarded-for"}} if proxy else {}
 
 
 @contextmanager
@@ -86,6 +86,7 @@ def serving(listener: socket.socket) -> Iterator[None]:
         connection_limit=500,
         channel_request_lookahead=1,  # so that it notices a client that has left
         asyncore_use_poll=True,
+        **_proxy_options(),
     )
     threading.Thread(target=server.run, daemon=True).start()
     try:

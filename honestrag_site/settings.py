@@ -62,6 +62,26 @@ RAG_LANGFUSE_URL = env.address("RAG_LANGFUSE_URL", "https://langfuse.example.com
 RAG_LANGFUSE_PUBLIC_KEY = env.text("RAG_LANGFUSE_PUBLIC_KEY")
 RAG_LANGFUSE_SECRET_KEY = env.text("RAG_LANGFUSE_SECRET_KEY")
 
+RAG_SESSION_HOURS = env.integer("RAG_SESSION_HOURS", 168, least=1, most=8760)
+RAG_LOCKOUT_FAILURES = env.integer("RAG_LOCKOUT_FAILURES", 5, least=1, most=1000)
+RAG_LOCKOUT_MINUTES = env.integer("RAG_LOCKOUT_MINUTES", 15, least=1, most=1440)
+RAG_TRUSTED_PROXY = env.ip_address("RAG_TRUSTED_PROXY")
+RAG_OIDC_ISSUER = env.secure_address("RAG_OIDC_ISSUER", "https://login.example.com/realms/company")
+RAG_OIDC_CLIENT_ID = env.text("RAG_OIDC_CLIENT_ID")
+RAG_OIDC_CLIENT_SECRET = env.text("RAG_OIDC_CLIENT_SECRET")
+RAG_OIDC_NAME = env.text("RAG_OIDC_NAME", "your company account")
+RAG_OIDC_SCOPES = env.matching(
+    "RAG_OIDC_SCOPES", "openid profile email", r"(\S+ +)*openid( +\S+)*", "scopes between spaces, one of them openid"
+)
+RAG_OIDC_GROUPS_CLAIM = env.text("RAG_OIDC_GROUPS_CLAIM", "groups")
+RAG_OIDC_REQUIRED_GROUP = env.text("RAG_OIDC_REQUIRED_GROUP")
+RAG_OIDC_INVITED_ONLY = env.flag("RAG_OIDC_INVITED_ONLY")
+RAG_OIDC_LAPSE_HOURS = env.integer("RAG_OIDC_LAPSE_HOURS", 168, least=1, most=8760)
+if RAG_OIDC_ISSUER and not RAG_OIDC_CLIENT_ID:
+    raise env.BadSetting("RAG_OIDC_CLIENT_ID", "the id that the provider gave this site when RAG_OIDC_ISSUER is set")
+if RAG_OIDC_CLIENT_ID and not RAG_OIDC_ISSUER:
+    raise env.BadSetting("RAG_OIDC_ISSUER", "the provider's address when RAG_OIDC_CLIENT_ID is set")
+
 _external = env.database("DATABASE_URL")
 RAG_EMBEDDED_DATABASE = _external is None
 _database = _external or EmbeddedPostgres(RAG_DATA_DIR, RAG_CACHE_DIR).django_database()
@@ -76,7 +96,14 @@ ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if _public.hostname:
     ALLOWED_HOSTS.append(f"[{_public.hostname}]" if ":" in _public.hostname else _public.hostname)
 CSRF_TRUSTED_ORIGINS = [RAG_PUBLIC_URL] if RAG_PUBLIC_URL else []
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+CSRF_FAILURE_VIEW = "accounts.views.csrf_failure"
+SESSION_COOKIE_AGE = 3600 * RAG_SESSION_HOURS
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _public.scheme == "https"
+# A browser would hold every other port of localhost to HTTPS too.
+if _public.scheme == "https" and not env.is_loopback(_public.hostname or ""):
+    SECURE_HSTS_SECONDS = 365 * 86400
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    SILENCED_SYSTEM_CHECKS = ["security.W021"]  # browsers' preload lists bind a whole domain: its owner's decision
 
 INSTALLED_APPS = [
     "honestrag_site",
@@ -84,6 +111,10 @@ INSTALLED_APPS = [
     "documents",
     "retrieval",
     "answering",
+    "allauth",
+    "allauth.account",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -104,6 +135,8 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "accounts.acting.track",
+    "allauth.account.middleware.AccountMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
@@ -134,12 +167,18 @@ FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 
 AUTH_USER_MODEL = "accounts.User"
+AUTHENTICATION_BACKENDS = ["accounts.backends.Backend"]
+SOCIALACCOUNT_ADAPTER = "accounts.oidc.Adapter"
+SOCIALACCOUNT_PROVIDERS = env.openid_provider(
+    RAG_OIDC_ISSUER, RAG_OIDC_CLIENT_ID, RAG_OIDC_CLIENT_SECRET, RAG_OIDC_SCOPES
+)
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "ask"
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"  # a cookie would outlast signing out
 USE_TZ = True
 TIME_ZONE = "UTC"
 

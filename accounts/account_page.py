@@ -1,0 +1,75 @@
+"""A user's own page: what they may read, their password and their API tokens."""
+
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_GET, require_POST
+
+from accounts import actions
+from accounts.authentication import user_of
+from accounts.forms import ChangePasswordForm, TokenForm
+from accounts.roles import ROLES
+from accounts.tags import groups_of, held_by
+from accounts.views import provider_name, say_if_locked
+
+
+def _page(request: HttpRequest, **shown: Any) -> HttpResponse:
+    user = user_of(request)
+    groups = groups_of(user).order_by("name")
+    context = {
+        "tags": held_by(user),
+        "roles": groups.filter(name__in=ROLES),
+        "groups": groups.exclude(name__in=ROLES),
+        "tokens": user.tokens.all(),
+        "provider": provider_name(),
+        "password_form": ChangePasswordForm(request),
+        "token_form": TokenForm(),
+    }
+    return render(request, "accounts/account.html", context | shown)
+
+
+@login_required
+@require_GET
+def show(request: HttpRequest) -> HttpResponse:
+    return _page(request)
+
+
+@sensitive_post_parameters()
+@login_required
+@require_POST
+def change_password(request: HttpRequest) -> HttpResponse:
+    if not user_of(request).has_usable_password():
+        raise PermissionDenied("This account has no password here to change.")
+    form = ChangePasswordForm(request, request.POST)
+    if not form.is_valid():
+        return say_if_locked(_page(request, password_form=form), form)
+    update_session_auth_hash(request, form.save())
+    messages.success(request, "Your password is changed, and your other browsers are signed out.")
+    return redirect("account")
+
+
+@login_required
+@require_POST
+def add_token(request: HttpRequest) -> HttpResponse:
+    user, form = user_of(request), TokenForm(request.POST)
+    if not form.is_valid():
+        return _page(request, token_form=form)
+    # Shown in this reply alone: a redirect would have to keep it in a cookie or the session.
+    return _page(request, secret=actions.issue_token(form.token_of(user), acting_user=user))
+
+
+@login_required
+@require_POST
+def revoke_token(request: HttpRequest, token_id: UUID) -> HttpResponse:
+    user = user_of(request)
+    token = get_object_or_404(user.tokens, pk=token_id)
+    actions.revoke_token(token, acting_user=user)
+    messages.success(request, f"The token “{token.name or token.hint}” is revoked.")
+    return redirect("account")

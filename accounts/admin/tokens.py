@@ -1,0 +1,42 @@
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from accounts import actions, authority
+from accounts.authentication import user_of
+from accounts.models import ApiToken
+
+
+@admin.register(ApiToken)
+class ApiTokenAdmin(admin.ModelAdmin[ApiToken]):
+    list_display = ["hint", "name", "user", "read_only", "created_at", "expires_at", "last_used_at"]
+    list_filter = ["read_only"]
+    search_fields = ["name", "user__username"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[ApiToken]:
+        return ApiToken.objects.filter(user__in=authority.users(user_of(request)).values("pk"))
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        """A token reads as its user does, so only someone who reads everything may make one for another."""
+        return user_of(request).is_superuser
+
+    def has_change_permission(self, request: HttpRequest, obj: ApiToken | None = None) -> bool:
+        return False
+
+    def save_model(self, request: HttpRequest, obj: ApiToken, form: Any, change: bool) -> None:
+        request.META["honestrag.secret"] = actions.issue_token(obj, acting_user=user_of(request))
+
+    def response_add(self, request: HttpRequest, obj: ApiToken, post_url_continue: str | None = None) -> HttpResponse:
+        # Shown in this reply alone: a message would put it in a cookie.
+        context = {"title": "New API token", "token": obj, "secret": request.META["honestrag.secret"]}
+        return render(request, "admin/accounts/token_issued.html", self.admin_site.each_context(request) | context)
+
+    def delete_model(self, request: HttpRequest, obj: ApiToken) -> None:
+        actions.revoke_token(obj, acting_user=user_of(request))
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[ApiToken]) -> None:
+        for token in queryset:
+            self.delete_model(request, token)
