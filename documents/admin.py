@@ -1,18 +1,21 @@
 from typing import Any
+from uuid import UUID
 
 from django.contrib import admin, messages
+from django.contrib.admin.models import LogEntry
 from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.paginator import Paginator
 from django.db import transaction
 from django.db.models import F, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
+from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html, format_html_join
 
-from accounts.admin import ReadOnlyAdmin
+from accounts.admin.base import ActorAdmin, ReadOnlyAdmin
 from accounts.authentication import user_of
 from accounts.models import Tag
-from accounts.tags import held_by
+from accounts.tags import held_by, holders
 from documents import access, actions
 from documents.forms import DocumentForm, UploadForm
 from documents.models import Chunk, Document, Folder
@@ -30,16 +33,26 @@ class TagFilter(admin.SimpleListFilter):
 
 
 @admin.register(Document)
-class DocumentAdmin(admin.ModelAdmin[Document]):
+class DocumentAdmin(ActorAdmin[Document]):
     form = DocumentForm
     list_display = ["title", "path", "state", "problems", "audience", "trust", "chunk_count", "in_force"]
     list_filter = ["status", TagFilter, "trust", "in_force"]
     search_fields = ["title", "path", "owner"]
     actions = ["retry"]
-    readonly_fields = ["original", "state", "problems", "passages", "pages", "in_force", "sha256", "created_at"]
+    readonly_fields = [
+        "original",
+        "state",
+        "problems",
+        "passages",
+        "pages",
+        "in_force",
+        "sha256",
+        "created_at",
+        "readers",
+    ]
     fieldsets = [
         (None, {"fields": ["title", "original", "state", "problems", "passages", "pages", "replacement"]}),
-        ("Access", {"fields": ["tags", "trust"]}),
+        ("Access", {"fields": ["tags", "readers", "trust"]}),
         ("Life cycle", {"fields": ["owner", "effective_date", "review_date", "successor", "in_force"]}),
         ("Details", {"fields": ["sha256", "created_at"], "classes": ["collapse"]}),
     ]
@@ -53,10 +66,36 @@ class DocumentAdmin(admin.ModelAdmin[Document]):
         plain = ["title", *self.readonly_fields, "audience", "trust", "owner", "effective_date", "review_date"]
         return [(None, {"fields": plain})]
 
-    def get_form(self, request: HttpRequest, obj: Document | None = None, change: bool = False, **kwargs: Any) -> Any:
-        form: Any = super().get_form(request, obj, change, **kwargs)  # a new class each time
-        form.user = user_of(request)
-        return form
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        """Only the filters on the page: another could probe for a hidden successor, or a path on the server."""
+        return lookup in ("status__exact", "tag", "trust__exact", "in_force__exact")
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(self.readers_view)
+        return [path("<uuid:document_id>/readers/", view, name="documents_document_readers"), *super().get_urls()]
+
+    def readers_view(self, request: HttpRequest, document_id: UUID) -> HttpResponse:
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        document = access.document_for(user_of(request), document_id)
+        page = Paginator(list(holders(document.scope.tags.all()).items()), 200).get_page(request.GET.get("page"))
+        context = {"title": "Who can read this document, and why", "document": document, "page": page}
+        return render(request, "admin/documents/readers.html", self.admin_site.each_context(request) | context)
+
+    def readers(self, document: Document) -> str:
+        address = reverse("admin:documents_document_readers", args=[document.pk])
+        return format_html('<a href="{}">Who can read it, and why</a>', address)
+
+    def log_change(self, request: HttpRequest, obj: Document, message: Any) -> LogEntry:
+        """Without the title: “Recent actions” would go on showing it after a revoked grant or a purge."""
+        entry = super().log_change(request, obj, message)
+        entry.object_repr = f"Document {str(obj.pk)[:8]}"
+        entry.save(update_fields=["object_repr"])
+        return entry
+
+    def log_deletions(self, request: HttpRequest, queryset: QuerySet[Document]) -> list[LogEntry]:
+        """The audit log records a deletion, and keeps no title."""
+        return []
 
     @admin.display(description="status", ordering="status")
     def state(self, document: Document) -> str:

@@ -49,7 +49,7 @@ class UploadForm(forms.Form):
 
 
 class DocumentForm(forms.ModelForm[Document]):
-    user: User  # set by the admin
+    actor: User  # set by the admin
     title = forms.CharField(max_length=2000, widget=forms.TextInput(attrs={"class": "vLargeTextField"}))
     tags = _tags_field()
     replacement = FilesField(
@@ -65,10 +65,10 @@ class DocumentForm(forms.ModelForm[Document]):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        document, readable = self.instance, access.readable(self.user)
+        document, readable = self.instance, access.readable(self.actor)
         own = document.scope.tags.all()
         self.initial["tags"] = list(own)
-        self.fields["tags"].queryset = Tag.objects.filter(pk__in=[tag.pk for tag in (*held_by(self.user), *own)])  # type: ignore[attr-defined]
+        self.fields["tags"].queryset = Tag.objects.filter(pk__in=[tag.pk for tag in (*held_by(self.actor), *own)])  # type: ignore[attr-defined]
         if "successor" in self.fields:
             self.fields["successor"].queryset = readable.exclude(pk=document.pk)  # type: ignore[attr-defined]
             if document.successor_id and not readable.filter(pk=document.successor_id).exists():
@@ -76,7 +76,7 @@ class DocumentForm(forms.ModelForm[Document]):
 
     def clean_tags(self) -> Any:
         names = [tag.name for tag in self.cleaned_data["tags"]]
-        return access.audience(names, acting_user=self.user, keeping=self.instance.scope)
+        return access.audience(names, acting_user=self.actor, keeping=self.instance.scope)
 
     def clean_successor(self) -> Any:
         actions.check_succession(self.instance, self.cleaned_data["successor"])
