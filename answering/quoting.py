@@ -1,5 +1,6 @@
 """The `quotes` format: the sentences that answer, verbatim."""
 
+import re
 from collections.abc import Generator, Sequence
 
 from answering.finding import Finder
@@ -12,6 +13,11 @@ from retrieval import tokens
 
 MOST_QUOTES = 3
 RIVAL = 0.12  # a further quote needs this share of the best one's chance
+AS_RELEVANT = 0.5  # logits
+_HOW_TO = re.compile(
+    r"\bhow (?:do|can|should|would) (?:i|we|you|one)\b|\bhow to\b|\b(?:steps|procedure)\b", re.IGNORECASE
+)
+_NUMBERED = re.compile(r"(?:^|\s)\d+[.)] \Z")
 SAME = 0.7  # share of its words that an earlier quote may already hold
 
 
@@ -23,7 +29,7 @@ def compose(question: str, history: Sequence[Turn], finder: Finder) -> Generator
     )
     if finding.passed:
         draft.sources = finding.passages
-        draft.facts = [Fact(quote.text, quote) for quote in choose(finding.candidates)]
+        draft.facts = [Fact(quote.text, quote) for quote in choose(whole.question, finding.candidates)]
         draft.text = "\n\n".join(
             f"{fact.statement} [{number_of(fact.quote.passage, draft.sources)}]" for fact in draft.facts
         )
@@ -33,14 +39,13 @@ def compose(question: str, history: Sequence[Turn], finder: Finder) -> Generator
     return draft
 
 
-def choose(candidates: Sequence[Candidate]) -> list[Quote]:
+def choose(question: str, candidates: Sequence[Candidate]) -> list[Quote]:
     """The best quote, and up to two more that add something and fit beside it."""
     chosen: list[Quote] = []
-    for candidate in candidates:
-        if candidate.chance < RIVAL * candidates[0].chance:
-            break
+    rivals = [candidate for candidate in candidates if candidate.chance >= RIVAL * candidates[0].chance]
+    for candidate in _procedure(question, candidates) + rivals:
         room = LONGEST_QUOTE - sum(len(quote.text) for quote in chosen)
-        quote = _completed(candidate.quote, room)
+        quote = completed(candidate.quote, room)
         if len(quote.text) > room or not _adds(quote, chosen):
             continue
         joined = (Quote(q.passage, min(q.start, quote.start), max(q.end, quote.end)) for q in chosen)
@@ -53,14 +58,31 @@ def choose(candidates: Sequence[Candidate]) -> list[Quote]:
     return chosen
 
 
-def _completed(quote: Quote, room: int) -> Quote:
+def _procedure(question: str, candidates: Sequence[Candidate]) -> list[Candidate]:
+    """For "how do I", the step that fits best. The reader looks for a few words, so it overlooks a list of steps."""
+    if not _HOW_TO.search(question) or _is_step(candidates[0].quote):
+        return []
+    steps = [c for c in candidates if c.relevance > candidates[0].relevance - AS_RELEVANT and _is_step(c.quote)]
+    return [max(steps, key=lambda step: step.relevance)] if steps else []
+
+
+def _is_step(quote: Quote) -> bool:
+    """Whether it is, or announces, a numbered step or a command."""
+    text = quote.passage.text
+    units = quote.passage.units_in(quote.start, completed(quote).end)
+    return any(unit.kind == Kind.CODE or _NUMBERED.search(text[max(unit.start - 8, 0) : unit.start]) for unit in units)
+
+
+def completed(quote: Quote, room: int = LONGEST_QUOTE) -> Quote:
     """A sentence that only announces a list or a command, or asks a question, is quoted with what follows."""
     following = [unit for unit in quote.passage.units if unit.start >= quote.end]
     if not quote.text.endswith((":", "?")) and not (following and following[0].kind == Kind.CODE):
         return quote
     end = quote.end
     for unit in following:
-        alike = unit.kind == following[0].kind and (unit.kind == Kind.ITEM or unit.block == following[0].block)
+        alike = unit.block == following[0].block or (
+            following[0].kind == Kind.ITEM and unit.kind in (Kind.ITEM, Kind.CODE)
+        )
         if not alike or unit.end - quote.start > room:
             break
         end = unit.end

@@ -30,7 +30,7 @@ class DocumentSerializer(serializers.ModelSerializer[Document]):
 
 
 class UploadSerializer(serializers.Serializer[Any]):
-    file = serializers.ListField(child=serializers.FileField(), allow_empty=False)
+    file = serializers.ListField(child=serializers.FileField(allow_empty_file=True), allow_empty=False)
     tags = serializers.ListField(child=serializers.CharField(), allow_empty=False)
     trust = serializers.ChoiceField(Trust.choices, required=False)
     replaces = serializers.UUIDField(required=False)

@@ -1,7 +1,7 @@
 """Keep what searches can find in step with each document's tags, dates and successor."""
 
 from django.db import transaction
-from django.db.models import Case, F, Q, Value, When
+from django.db.models import F, Q
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -21,8 +21,8 @@ def apply(document: Document) -> None:
     """Call it with the document locked, after any change to it."""
     if document.current_id:
         chunks = Chunk.objects.filter(version=document.current_id)
-        scope = Value(document.scope_id if document.in_force else None, Chunk._meta.get_field("scope").target_field)
-        chunks.update(scope=Case(When(held=False, then=scope)))
+        chunks.filter(held=False).update(scope=document.scope_id if document.in_force else None)
+        chunks.filter(held=True).update(scope=None)
         scopes_changed.send(Document, version_id=document.current_id)
     touch(document.scope_id)
 

@@ -2,15 +2,16 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-K = 60
+# With the customary 60, a chunk that both searches find middling beats one that either finds first.
+K = 10
 
 
-def reciprocal_rank_fusion(rankings: Iterable[Sequence[int]]) -> list[tuple[int, float]]:
-    """Ids with their fused scores, best first. Ties go to the lower id."""
+def reciprocal_rank_fusion(rankings: Iterable[tuple[Sequence[int], float]]) -> list[tuple[int, float]]:
+    """From rankings with their weights, the ids with their fused scores, best first. Ties go to the lower id."""
     scores: dict[int, float] = defaultdict(float)
-    for ranking in rankings:
+    for ranking, weight in rankings:
         for rank, item in enumerate(ranking, 1):
-            scores[item] += 1 / (K + rank)
+            scores[item] += weight / (K + rank)
     return sorted(scores.items(), key=lambda pair: (-pair[1], pair[0]))
 
 

@@ -28,6 +28,7 @@ class Passage:
     sparse_rank: int | None = None
     similarity: float | None = None  # cosine
     bm25: float | None = None
+    fused: float = 0.0
     logit: float | None = None  # the reranker's
     score: float = 0.0
 

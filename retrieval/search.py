@@ -1,5 +1,6 @@
 """The one way into the indexes: both searches within the user's scopes, fused, then reranked."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -19,7 +20,9 @@ from retrieval.reach import NO_LIMITS, Limits, reach_of
 
 Mode = Literal["hybrid", "dense", "sparse"]
 DEPTH = 50  # taken from each search
-RERANKED = 20
+RERANKED = 16
+DENSE_WEIGHT = 1.5
+FUSED_LOGITS = 15  # what one unit of fused score is worth to the reranked order
 
 
 def reranker() -> Classifier:
@@ -45,30 +48,23 @@ class Retriever:
 
     def search(self, query: str, top_k: int) -> list[Passage]:
         """The best passages first. Raises TooLong for a query that leaves the reranker no room."""
-        passages = self.candidates(query, max(top_k, RERANKED))
+        passages = self._candidates(query, max(top_k, RERANKED))
         if self.rerank:
-            logits = reranker().relevance(query, [f"{passage.heading}\n{passage.text}" for passage in passages])
-            passages = [
-                replace(p, logit=logit, score=sigmoid(logit)) for p, logit in zip(passages, logits, strict=True)
-            ]
-            passages.sort(key=lambda passage: -(passage.logit or 0))
+            passages = _reranked(query, passages)
         return _exact_first(query, passages)[:top_k]
 
-    def candidates(self, query: str, count: int) -> list[Passage]:
+    def _candidates(self, query: str, count: int) -> list[Passage]:
         recipe, depth = self.index.recipe, max(count, DEPTH)
         vector = None if self.mode == "sparse" else recipe.embedder().embed_whole([query], recipe.query_prefix)[0]
         terms = [] if self.mode == "dense" else tokens.query_terms(query, recipe.language)
         with _one_moment():
             dense = dict(vectors.search(self.index, vector, self.reach, depth)) if vector is not None else {}
             sparse = dict(bm25.search(self.index, terms, self.reach, depth)) if terms else {}
-            fused = dict(reciprocal_rank_fusion([list(dense), list(sparse)]))
-            scores = fused if self.mode == "hybrid" else dense or sparse
-            # What only one search finds, such as a rare code, must not be crowded out by what both find middling.
-            wanted = list(dict.fromkeys([*list(sparse)[:3], *list(dense)[:3], *scores]))[:count]
-            chunks = (
-                Chunk.objects.filter(scope__in=self.reach.scopes).select_related("version__document").in_bulk(wanted)
-            )
+            fused = dict(reciprocal_rank_fusion([(list(dense), DENSE_WEIGHT), (list(sparse), 1)])[:count])
+            findable = Chunk.objects.filter(scope__in=self.reach.scopes)
+            chunks = findable.select_related("version__document").in_bulk(fused)
         dense_ranks, sparse_ranks = ({key: rank for rank, key in enumerate(found, 1)} for found in (dense, sparse))
+        scores = fused if self.mode == "hybrid" else dense or sparse
         return [
             replace(
                 passage_of(chunks[key]),
@@ -76,11 +72,22 @@ class Retriever:
                 sparse_rank=sparse_ranks.get(key),
                 similarity=dense.get(key),
                 bm25=sparse.get(key),
-                score=score,
+                fused=fused[key],
+                score=scores[key],
             )
-            for key, score in scores.items()
+            for key in fused
             if key in chunks
         ]
+
+
+def _reranked(query: str, passages: list[Passage]) -> list[Passage]:
+    """The reranker is weak on paraphrases, so a passage also keeps some of its standing in the searches."""
+    logits = reranker().relevance(query, [f"{passage.heading}\n{passage.text}" for passage in passages])
+    scored = [
+        replace(passage, logit=logit, score=sigmoid(logit - FUSED_LOGITS * (passages[0].fused - passage.fused)))
+        for passage, logit in zip(passages, logits, strict=True)
+    ]
+    return sorted(scored, key=lambda passage: -passage.score)
 
 
 @contextmanager
@@ -97,7 +104,7 @@ def _one_moment() -> Iterator[None]:
 def _exact_first(query: str, passages: list[Passage]) -> list[Passage]:
     """Models see little difference between ERR-4012 and ERR-4013, so a passage with the very code goes first."""
     codes = tokens.codes(query)
-    numbers = {word for word in query.split() if word.isdigit() and len(word) >= 3}
+    numbers = re.findall(r"(?<![\w.,-])\d{3,}\b", query)
 
     def exact(passage: Passage) -> int:
         text = f"{passage.heading}\n{passage.text}"

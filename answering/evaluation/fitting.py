@@ -12,7 +12,7 @@ from answering import identifiers
 from answering.evaluation.cases import Case
 from answering.features import Features, Signals
 from answering.gate import Fitted, Logistic
-from answering.quoting import choose
+from answering.quoting import choose, completed
 from answering.reading import Reading
 from answering.weighing import candidate_of
 from retrieval.passages import Passage
@@ -44,7 +44,7 @@ class Observation:
         order = sorted(((reading, unit_model(features)) for reading, features in self.units), key=lambda pair: -pair[1])
         if not order:
             return None
-        right = self.case.is_answered_by(choose([candidate_of(*pair) for pair in order]))
+        right = self.case.is_answered_by(choose(self.case.question, [candidate_of(*pair) for pair in order]))
         return self.signals.of_answer(*order[0]), right
 
 
@@ -74,7 +74,9 @@ def _logistic(rows: Sequence[tuple[Features, bool]], strength: float) -> Logisti
 
 def _models(observations: Sequence[Observation]) -> tuple[Logistic, Logistic]:
     answerable = [seen for seen in observations if seen.case.answerable]
-    unit = _logistic([(f, seen.case.is_answered_by([r.quote])) for seen in answerable for r, f in seen.units], 0.3)
+    unit = _logistic(
+        [(f, seen.case.is_answered_by([completed(r.quote)])) for seen in answerable for r, f in seen.units], 0.3
+    )
     return unit, _logistic([attempt for seen in observations if (attempt := seen.attempt(unit))], 0.5)
 
 

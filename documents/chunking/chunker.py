@@ -90,7 +90,7 @@ class Chunker:
                     previous = text
 
     def _sections(self) -> Iterator[tuple[list[str], list[int]]]:
-        """Each section's headings and blocks. A heading with nothing under it is its own content."""
+        """Each section's headings and blocks. A heading that states something, or has nothing under it, is content."""
         open_headings: list[Block] = []
         body: list[int] = []
         for at, block in enumerate(self.blocks):
@@ -102,7 +102,7 @@ class Chunker:
             open_headings = [*(heading for heading in open_headings if heading.level < block.level), block]
             following = self.blocks[at + 1] if at + 1 < len(self.blocks) else None
             bare = following is None or (following.kind == Kind.HEADING and following.level <= block.level)
-            body = [at] if bare else []
+            body = [at] if bare or (" " in block.text and block.text.endswith((".", "!"))) else []
         if body:
             yield [heading.text for heading in open_headings], body
 

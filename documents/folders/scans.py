@@ -113,7 +113,8 @@ def _below(folder: Folder) -> QuerySet[Document]:
 
 def _unreadable(listing: Listing) -> list[str]:
     return [
-        f"{path} cannot be read ({reason}), so its documents are kept." for path, reason in listing.unreadable.items()
+        f"{path} is closed or not mounted ({reason}), so its documents are kept."
+        for path, reason in listing.unreadable.items()
     ]
 
 

@@ -1,0 +1,49 @@
+from datetime import timedelta
+
+import pytest
+
+from answering import records
+from answering.models import Query
+from documents import actions
+from tests.helpers import ask
+
+QUESTION = "What colour are visitor badges?"
+
+
+@pytest.fixture
+def first(library, teammate):
+    library.add("a.md", "Visitor badges are blue.", "hr")
+    return ask(teammate, QUESTION)
+
+
+def test_the_same_question_is_a_hit_and_is_audited(first, teammate):
+    again = ask(teammate, "what colour are VISITOR badges")
+    assert (first["cached"], again["cached"], again["facts"]) == (False, True, first["facts"])
+    assert again["conversation"] != first["conversation"]
+    assert Query.objects.get(pk=again["id"]).cached
+
+
+@pytest.mark.parametrize("option", [{"cache": False}, {"triage": True}, {"top_k": 3}, {"rerank": False}])
+def test_another_option_is_a_miss(first, teammate, option):
+    assert not ask(teammate, QUESTION, **option)["cached"]
+
+
+def test_a_follow_up_another_user_and_an_old_answer_are_misses(first, teammate, editor, monkeypatch):
+    assert not ask(teammate, QUESTION, conversation=first["conversation"])["cached"]
+    assert not ask(editor, QUESTION)["cached"]
+    monkeypatch.setattr(records, "CACHED_FOR", timedelta(0))
+    assert not ask(teammate, QUESTION)["cached"]
+
+
+def test_no_answer_outlives_a_change_to_its_documents_or_permissions(library, first, teammate):
+    document = library.add("a.md", "Visitor badges are green.")
+    assert "green" in ask(teammate, QUESTION)["answer"]
+    actions.change(document, trust="external", acting_user=None)
+    assert ask(teammate, QUESTION)["sources"][0]["trust"] == "external"
+    teammate.tags.clear()
+    assert ask(teammate, QUESTION)["status"] == "refused"
+
+
+def test_a_hidden_change_does_not_even_cost_a_hit(library, first, teammate):
+    library.add("secret.md", "Visitor badges are red.", "board")
+    assert ask(teammate, QUESTION)["cached"]

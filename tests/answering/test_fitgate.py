@@ -1,0 +1,37 @@
+import json
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from answering import gate
+from tests.helpers import ask
+
+THINGS = ["pump", "boiler", "lift", "gate", "fan", "crane", "oven", "press", "drill", "lathe"]
+
+
+def test_a_gate_fitted_on_own_questions_takes_the_shipped_ones_place(library, outsider, tmp_path, settings):
+    settings.RAG_DATA_DIR = tmp_path
+    sentences = {thing: f"The {thing} is checked every {n + 2} days." for n, thing in enumerate(THINGS)}
+    library.add("plant.md", "".join(f"## {thing}\n\n{text}\n\n" for thing, text in sentences.items()))
+    rows = []
+    for thing, text in sentences.items():
+        evidence = [{"file": "plant.md", "quote": text}]
+        for question in (f"How often is the {thing} checked?", f"When is the {thing} inspected?"):
+            rows.append({"question": question, "answerable": True, "evidence": evidence})
+        for question in (f"Who made the {thing}?", f"What did the {thing} cost?"):
+            rows.append({"question": question, "answerable": False})
+    (tmp_path / "q.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    shipped = gate.fitted()
+    call_command("fitgate", "--set", str(tmp_path / "q.jsonl"), "outsider", "--max-false", "0")
+    assert gate.fitted() != shipped
+    assert "3 days" in ask(outsider, "How often do we check the boiler?")["answer"]
+    assert ask(outsider, "How heavy is the boiler?")["status"] == "refused"
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"), [("{", "line 1"), ('{"question": "a"}', "lacks 'answerable'"), ("", "at least 20")]
+)
+def test_a_bad_question_file_names_the_cause(outsider, tmp_path, line, cause):
+    (tmp_path / "q.jsonl").write_text(line)
+    with pytest.raises(CommandError, match=cause):
+        call_command("fitgate", "--set", str(tmp_path / "q.jsonl"), "outsider")

@@ -1,0 +1,85 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from django.conf import settings
+from hypothesis import given
+from hypothesis import settings as hypothesis_settings
+from hypothesis import strategies as st
+
+from answering.reading import reader
+from inference.errors import TooLong
+from inference.models import Embedder, load
+from inference.store import identity
+from retrieval import recipes
+from retrieval.search import reranker
+
+FILLER = "The canteen serves soup on most days, and the garden is open in summer. " * 60
+ANSWER = "The duty manager signs off every release."
+
+
+def test_the_int8_embedder_agrees_with_the_original():
+    texts = ["Visitors wear a badge at all times.", FILLER[:900]]
+    original = load(Embedder, settings.RAG_EMBED_MODEL, settings.RAG_CACHE_DIR, "torch")
+    converted = recipes.configured().embedder()
+    assert converted.manifest.onnx
+    assert (np.sum(original.embed(texts) * converted.embed(texts), axis=1) > 0.99).all()
+
+
+def test_answering_loads_no_torch():
+    code = (
+        "import django, sys; django.setup()\n"
+        "from answering.reading import reader; from honestrag_site import urls\n"
+        "reader().read('Who?', ['The manager.']); sys.exit('torch' in sys.modules)"
+    )
+    reader()
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_score_does_not_depend_on_its_batch_mates():
+    alone = reranker().relevance("Who signs off releases?", [ANSWER])
+    assert reranker().relevance("Who signs off releases?", [FILLER[:400], ANSWER])[1:] == alone
+
+
+def test_the_embedder_refuses_a_text_rather_than_cut_it():
+    with pytest.raises(TooLong, match="reads at most 512"):
+        recipes.configured().embedder().embed([FILLER])
+
+
+def test_the_reranker_and_the_reader_see_the_end_of_a_long_passage():
+    question, passage = "Who signs off releases?", FILLER[: 73 * 34] + ANSWER
+    assert reranker().count(passage) > reranker().limit
+    with_answer, without = reranker().relevance(question, [passage, FILLER])
+    assert with_answer > without + 3
+    best = max(reader().read(question, [passage])[0], key=lambda span: span.margin)
+    assert "duty manager" in passage[best.start : best.end]
+
+
+def test_a_question_that_leaves_no_room_is_refused():
+    with pytest.raises(TooLong, match="Shorten it"):
+        reranker().relevance("why " * 450, [ANSWER])
+
+
+def test_a_special_token_in_a_document_is_plain_text():
+    tokenizer = reranker().tokenizer
+    assert tokenizer.encode("a [SEP] b").ids.count(tokenizer.token_to_id("[SEP]")) == 1
+
+
+@hypothesis_settings(max_examples=50)
+@given(
+    st.lists(st.sampled_from(["log", "rotation", "antidisestablishment", "4.2.1", "数据"]), min_size=1, max_size=60),
+    st.integers(8, 30),
+)
+def test_windows_fit_and_cover_everything(words, room):
+    text, model = " ".join(words), reranker()
+    windows = model.windows(text, room)
+    assert all(model.count(text[start:end]) <= room for start, end in windows)
+    assert all(any(start <= at < end for start, end in windows) for at, c in enumerate(text) if c != " ")
+
+
+def test_a_model_folder_that_was_retrained_is_another_model(tmp_path):
+    (tmp_path / "model.safetensors").write_bytes(b"one")
+    before = identity(str(tmp_path))
+    (tmp_path / "model.safetensors").write_bytes(b"other")
+    assert identity(str(tmp_path)) != before

@@ -1,0 +1,49 @@
+"""What goes wrong at start-up is said in one plain message, with the fix."""
+
+import socket
+
+import pytest
+
+from tests.product import Product, free_port
+
+
+def assert_plain(done, *parts):
+    assert done.returncode == 1
+    assert "Traceback" not in done.stderr
+    assert all(part in done.stderr.strip().splitlines()[-1] for part in parts), done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("RAG_CHUNK_TOKENS", "many"),
+        ("RAG_PUBLIC_URL", "kb.example.com"),
+        ("RAG_RATE_LIMIT", "30"),
+        ("RAG_PROFILE", "klingon"),
+        ("DATABASE_URL", "mysql://me:hunter2@localhost/db"),
+        ("RAG_DATA_DIR", "/dev/null/data"),
+    ],
+)
+def test_a_bad_setting_is_named(tmp_path, name, value):
+    done = Product(tmp_path).run("serve", **{name: value})
+    assert_plain(done, name)
+    assert "hunter2" not in done.stderr
+
+
+def test_settings_are_read_from_a_dotenv_file(tmp_path):
+    (tmp_path / ".env").write_text("\ufeffRAG_CHUNKER=magic\r\n")
+    assert_plain(Product(tmp_path).run("serve", PYTHON_DOTENV_DISABLED="0"), "RAG_CHUNKER", "sentence, fixed, semantic")
+
+
+def test_an_unreachable_database_is_named(tmp_path):
+    done = Product(tmp_path).run("stats", DATABASE_URL=f"postgres://me@127.0.0.1:{free_port()}/db")
+    assert_plain(done, "Cannot reach the database", "DATABASE_URL")
+
+
+def test_a_taken_port_and_a_failed_download_are_named_and_leave_nothing_running(tmp_path):
+    product = Product(tmp_path)
+    with socket.create_server(("127.0.0.1", product.port)):
+        assert_plain(product.run("serve", "--port", product.port), f"Port {product.port} is taken", "--port")
+    done = product.run("serve", "--port", product.port, RAG_EMBED_MODEL="example/absent", HF_HUB_OFFLINE="1")
+    assert_plain(done, "Could not download the model example/absent", "Check the name, the network")
+    assert product.processes() == []
