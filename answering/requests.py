@@ -7,7 +7,8 @@ from uuid import UUID
 from django.conf import settings
 from rest_framework import serializers
 
-from answering.results import Format
+from accounts import rest
+from answering.results import Format, Turn
 from retrieval.reach import NO_LIMITS, Limits
 from retrieval.serializers import MOST_RESULTS, LimitsSerializer, QuestionField
 
@@ -25,6 +26,7 @@ class Question:
     conversation: UUID | None = None
     cache: bool = True
     limits: Limits = NO_LIMITS
+    earlier: tuple[Turn, ...] = ()  # from a client that keeps the conversation itself
 
     @property
     def passages(self) -> int:
@@ -54,6 +56,4 @@ class QuestionSerializer(LimitsSerializer):
 
 
 def parse(data: Any) -> Question:
-    serializer = QuestionSerializer(data=data)
-    serializer.is_valid(raise_exception=True)
-    return Question(**serializer.validated_data)
+    return Question(**rest.valid(QuestionSerializer, data))

@@ -13,30 +13,34 @@ from answering.written.llm import LlmUnavailable
 from inference.errors import SetupError, TooLong
 
 logger = logging.getLogger(__name__)
+KEEP_ALIVE = ": waiting\n\n"
 
 
 def stream(run: Run, shown: Callable[[Event], Event] = lambda event: event) -> StreamingHttpResponse:
-    response = StreamingHttpResponse(_frames(run.events(), shown), content_type="text/event-stream")
+    def frame(event: Event) -> str:
+        return KEEP_ALIVE if event.name == "waiting" else f"event: {event.name}\ndata: {json.dumps(event.data)}\n\n"
+
+    return stream_as(run, lambda event: frame(shown(event)))
+
+
+def stream_as(run: Run, frame: Callable[[Event], str]) -> StreamingHttpResponse:
+    response = StreamingHttpResponse(_frames(run.events(), frame), content_type="text/event-stream")
     response["X-Accel-Buffering"] = "no"  # or nginx would hold the events back
     return response
 
 
-def _frames(events: Generator[Event, None, None], shown: Callable[[Event], Event]) -> Iterator[str]:
+def _frames(events: Generator[Event, None, None], frame: Callable[[Event], str]) -> Iterator[str]:
+    """The status has been sent by now, so a failure is the last event."""
     with closing(events):
         try:
-            for event in events:
-                yield ": waiting\n\n" if event.name == "waiting" else _frame(shown(event))
+            yield from map(frame, events)
         except LlmUnavailable as error:
-            yield _frame(Event("error", {"detail": str(error), "code": "llm_unavailable"}))
+            yield frame(Event("error", {"detail": str(error), "code": "llm_unavailable"}))
         except (TooLong, SetupError) as error:
-            yield _frame(Event("error", {"detail": str(error)}))
+            yield frame(Event("error", {"detail": str(error)}))
         except OperationalError as error:
             logger.error("The database failed: %s", error)
-            yield _frame(Event("error", {"detail": "The database is not available. Try again shortly."}))
+            yield frame(Event("error", {"detail": "The database is not available. Try again shortly."}))
         except Exception:
             logger.exception("Answering failed")
-            yield _frame(Event("error", {"detail": "The server failed, and its log says why. Try again."}))
-
-
-def _frame(event: Event) -> str:
-    return f"event: {event.name}\ndata: {json.dumps(event.data)}\n\n"
+            yield frame(Event("error", {"detail": "The server failed, and its log says why. Try again."}))

@@ -2,46 +2,48 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.http import FileResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema, inline_serializer
 from rest_framework import serializers
-from rest_framework.pagination import PageNumberPagination
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from accounts import rest
 from accounts.authentication import user_of
 from documents import access, actions, originals, stats
-from documents.models import Document
-from documents.serializers import ChangeSerializer, ChunkSerializer, DocumentSerializer, UploadSerializer
+from documents.serializers import (
+    ChangeSerializer,
+    ChunkSerializer,
+    DocumentSerializer,
+    StatsSerializer,
+    UploadSerializer,
+)
 
-
-class Pages(PageNumberPagination):
-    page_size = 100
-    page_size_query_param = "page_size"
-    max_page_size = 1000
+UPLOADED = PolymorphicProxySerializer("Uploaded", [DocumentSerializer, DocumentSerializer(many=True)], None, many=False)
 
 
 def _shown(request: Request, documents: Any, *, many: bool = False) -> Any:
     return DocumentSerializer(documents, many=many, context={"readable": access.readable(user_of(request))}).data
 
 
-def _valid(serializer: serializers.Serializer[Any]) -> dict[str, Any]:
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
-
-
 class DocumentsView(APIView):
-    def get(self, request: Request) -> Response:
-        pages = Pages()
-        documents: QuerySet[Document] = access.readable(user_of(request)).prefetch_related("scope__tags")
-        return pages.get_paginated_response(_shown(request, pages.paginate_queryset(documents, request), many=True))
+    parser_classes = [MultiPartParser]
 
+    @extend_schema(operation_id="documents_list", parameters=rest.PAGING, responses=rest.page_of(DocumentSerializer))
+    def get(self, request: Request) -> Response:
+        """The documents that you may read."""
+        readable = access.readable(user_of(request))
+        return rest.paged(request, readable.prefetch_related("scope__tags"), DocumentSerializer, readable=readable)
+
+    @extend_schema(request=UploadSerializer, responses={202: UPLOADED})
     def post(self, request: Request) -> Response:
-        """One `file` gives a Document, several a list of them. Either all are accepted or none."""
+        """Upload. One `file` gives a Document, several a list of them. Either all are accepted or none."""
         user = user_of(request)
         access.require(user, "add")
-        given = _valid(UploadSerializer(data=request.data))
+        given = rest.valid(UploadSerializer, request.data)
         replaces = access.document_for(user, given["replaces"], to="change") if "replaces" in given else None
         with transaction.atomic():
             scope = access.audience(given["tags"], acting_user=user, keeping=replaces.scope if replaces else None)
@@ -54,19 +56,23 @@ class DocumentsView(APIView):
 
 
 class DocumentView(APIView):
+    @extend_schema(responses=DocumentSerializer)
     def get(self, request: Request, document_id: UUID) -> Response:
         return Response(_shown(request, access.document_for(user_of(request), document_id)))
 
+    @extend_schema(request=ChangeSerializer, responses=DocumentSerializer)
     def patch(self, request: Request, document_id: UUID) -> Response:
+        """It holds from the next request, and nothing is embedded again."""
         user = user_of(request)
         document = access.document_for(user, document_id, to="change")
-        fields = _valid(ChangeSerializer(data=request.data, partial=True))
+        fields = rest.valid(ChangeSerializer, request.data, partial=True)
         if "tags" in fields:
             fields["scope"] = access.audience(fields.pop("tags"), acting_user=user, keeping=document.scope)
         if fields.get("successor"):
             fields["successor"] = access.document_for(user, fields["successor"])
         return Response(_shown(request, actions.change(document, acting_user=user, **fields)))
 
+    @extend_schema(responses={204: None})
     def delete(self, request: Request, document_id: UUID) -> Response:
         user = user_of(request)
         actions.delete(access.document_for(user, document_id, to="delete"), acting_user=user)
@@ -74,27 +80,34 @@ class DocumentView(APIView):
 
 
 class FileView(APIView):
+    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
     def get(self, request: Request, document_id: UUID) -> FileResponse:
+        """The original."""
         user = user_of(request)
         return originals.download(access.document_for(user, document_id), acting_user=user)
 
 
 class ChunksView(APIView):
+    @extend_schema(parameters=rest.PAGING, responses=rest.page_of(ChunkSerializer))
     def get(self, request: Request, document_id: UUID) -> Response:
-        pages = Pages()
-        chunks = access.document_for(user_of(request), document_id).chunks().filter(held=False)
-        return pages.get_paginated_response(ChunkSerializer(pages.paginate_queryset(chunks, request), many=True).data)
+        """Its passages as they were cut, but for those that are held."""
+        chunks = access.document_for(user_of(request), document_id).chunks()
+        return rest.paged(request, chunks.filter(held=False), ChunkSerializer)
 
 
 class RetryView(APIView):
+    @extend_schema(request=None, responses={202: DocumentSerializer})
     def post(self, request: Request, document_id: UUID) -> Response:
+        """Read its newest file again."""
         user = user_of(request)
         document = actions.retry(access.document_for(user, document_id, to="change"), acting_user=user)
         return Response(_shown(request, document), 202)
 
 
 class RescanView(APIView):
+    @extend_schema(request=None, responses={202: inline_serializer("Rescan", {"folders": serializers.IntegerField()})})
     def post(self, request: Request) -> Response:
+        """Compare every file of the watched folders with its document. For superusers."""
         user = user_of(request)
         if not user.is_superuser:
             self.permission_denied(request, "Only an admin may rescan the watched folders.")
@@ -102,5 +115,7 @@ class RescanView(APIView):
 
 
 class StatsView(APIView):
+    @extend_schema(responses=StatsSerializer)
     def get(self, request: Request) -> Response:
+        """Counts of what you may read."""
         return Response(stats.counts(access.readable(user_of(request))))

@@ -63,3 +63,8 @@ class ChunkSerializer(serializers.Serializer[Any]):
     page = serializers.IntegerField(allow_null=True)
     last_page = serializers.IntegerField(allow_null=True)
     ocr = serializers.BooleanField()
+
+
+class StatsSerializer(serializers.Serializer[Any]):
+    def get_fields(self) -> dict[str, Any]:
+        return {name: serializers.IntegerField() for name in ("documents", "chunks", "held", *Document.Status.values)}

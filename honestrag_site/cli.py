@@ -35,7 +35,8 @@ def main() -> None:
 
 def run(argv: list[str]) -> None:
     command = argv[1] if len(argv) > 1 else "help"
-    needs_database = command not in WITHOUT_DATABASE and not {"-h", "--help"} & set(argv)
+    remote = command == "mcp" and any(argument.startswith("--url") for argument in argv)
+    needs_database = command not in WITHOUT_DATABASE and not remote and not {"-h", "--help"} & set(argv)
     if needs_database:
         datadir.create(environment.data_dir(), environment.cache_dir())
     django.setup()

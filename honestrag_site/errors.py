@@ -1,7 +1,6 @@
 """Errors name their cause: as JSON with a `detail` under the API, as a page elsewhere."""
 
 import logging
-from collections.abc import Iterable
 from typing import Any
 
 from django.core.exceptions import SuspiciousOperation, ValidationError
@@ -9,26 +8,14 @@ from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from rest_framework import exceptions
-from rest_framework.negotiation import DefaultContentNegotiation
-from rest_framework.renderers import BaseRenderer
-from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from accounts.commands import in_words
+from answering.written.llm import LlmUnavailable
 from inference.errors import SetupError, TooLong
 
 logger = logging.getLogger(__name__)
-
-
-class AlwaysJson(DefaultContentNegotiation):
-    """Whatever a client accepts, such as an event stream or a file, its errors come as JSON."""
-
-    def select_renderer(
-        self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
-    ) -> tuple[BaseRenderer, str]:
-        renderer = next(iter(renderers))
-        return renderer, renderer.media_type
 
 
 def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
@@ -40,6 +27,8 @@ def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
         error = exceptions.ParseError("The request is nested too deeply.")
     elif isinstance(error, exceptions.ValidationError):
         return Response({"detail": in_words(error.detail), "fields": error.detail}, 400)
+    elif isinstance(error, LlmUnavailable):
+        return Response({"detail": str(error), "code": "llm_unavailable"}, 503)
     elif isinstance(error, SetupError):
         return Response({"detail": str(error)}, 503)
     elif isinstance(error, OperationalError):
@@ -51,7 +40,7 @@ def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
 
 
 def _reply(request: HttpRequest, status: int, title: str, detail: str) -> HttpResponse:
-    if request.path.startswith("/api/") or request.headers.get("X-Requested-With") == "fetch":
+    if request.path.startswith(("/api/", "/v1/")) or request.headers.get("X-Requested-With") == "fetch":
         return JsonResponse({"detail": detail}, status=status)
     return HttpResponse(render_to_string("error.html", {"title": title, "detail": detail}), status=status)
 

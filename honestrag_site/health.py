@@ -4,6 +4,8 @@ from typing import Any
 
 from django.conf import settings
 from django.db import DatabaseError
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -16,6 +18,10 @@ from inference import store
 from retrieval import indexes
 from retrieval.models import Index
 from retrieval.search import reranker
+
+HEALTH = inline_serializer(
+    "Health", {"status": serializers.CharField(), "components": serializers.DictField(child=serializers.CharField())}
+)
 
 
 def load_models() -> None:
@@ -62,6 +68,8 @@ class HealthView(APIView):
     authentication_classes = ()
     permission_classes = ()
 
+    @extend_schema(responses={200: HEALTH, 503: HEALTH})
     def get(self, request: Request) -> Response:
+        """200 once questions can be answered. It needs no token."""
         health = report()
         return Response(health, 503 if health["status"] == "unavailable" else 200)

@@ -14,17 +14,20 @@ LONGEST_QUESTION = 2000  # characters
 MOST_RESULTS = 100
 
 
-class QuestionField(serializers.CharField):
+def cleaned(text: str) -> str:
     """Control characters, which come with text pasted from a terminal or a PDF, count as spaces."""
+    return unicodedata.normalize("NFC", " ".join(re.sub(r"[\x00-\x1f\x7f\ud800-\udfff]", " ", text).split()))
 
+
+class QuestionField(serializers.CharField):
     def __init__(self) -> None:
         super().__init__(max_length=LONGEST_QUESTION)
 
     def to_internal_value(self, data: Any) -> str:
-        text = re.sub(r"[\x00-\x1f\x7f\ud800-\udfff]", " ", super().to_internal_value(data))
-        if not text.strip():
+        text = cleaned(super().to_internal_value(data))
+        if not text:
             self.fail("blank")
-        return unicodedata.normalize("NFC", " ".join(text.split()))
+        return text
 
 
 class LimitsSerializer(serializers.Serializer[Any]):
@@ -45,6 +48,32 @@ class SearchSerializer(LimitsSerializer):
     top_k = serializers.IntegerField(min_value=1, max_value=MOST_RESULTS, default=8)
     mode = serializers.ChoiceField(get_args(Mode), default="hybrid")
     rerank = serializers.BooleanField(default=True)
+
+
+def lines_field() -> serializers.ListField:
+    return serializers.ListField(child=serializers.IntegerField(), allow_null=True, help_text="The first and the last.")
+
+
+class SourceSerializer(serializers.Serializer[Any]):
+    """A passage."""
+
+    index = serializers.IntegerField()
+    document_id = serializers.UUIDField()
+    path = serializers.CharField()
+    title = serializers.CharField()
+    section = serializers.CharField(allow_blank=True)
+    text = serializers.CharField()
+    trust = serializers.ChoiceField(Trust.choices)
+    ocr = serializers.BooleanField()
+    cited = serializers.BooleanField()
+    dense_rank = serializers.IntegerField(allow_null=True)
+    sparse_rank = serializers.IntegerField(allow_null=True)
+    page = serializers.IntegerField(allow_null=True)
+    last_page = serializers.IntegerField(allow_null=True)
+    lines = lines_field()
+    effective_date = serializers.DateField(allow_null=True)
+    overdue = serializers.BooleanField(help_text="Its document is past its review date.")
+    score = serializers.FloatField()
 
 
 def source_of(passage: Passage, index: int, *, cited: bool = False) -> dict[str, Any]:

@@ -3,7 +3,7 @@ from typing import Any, get_args
 
 from django.core.management.base import CommandParser
 
-from accounts import commands
+from accounts import commands, rest
 from documents import visibility
 from retrieval.search import Mode, search
 from retrieval.serializers import SearchSerializer, place_of, sources_of
@@ -20,10 +20,9 @@ class Command(commands.UserCommand):
         parser.add_argument("--no-rerank", dest="rerank", action="store_false")
 
     def handle(self, *, user: str | None, json: bool, **options: Any) -> None:
-        given = SearchSerializer(data=options)
-        given.is_valid(raise_exception=True)
+        given = rest.valid(SearchSerializer, options)
         visibility.settle()
-        sources = sources_of(search(commands.user_or_guest(user), **given.validated_data))
+        sources = sources_of(search(commands.user_or_guest(user), **given))
         if json:
             self.print_json({"results": sources})
             return

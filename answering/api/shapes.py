@@ -1,0 +1,83 @@
+"""The schema of what `answering.presenting` builds."""
+
+from typing import Any, get_args
+
+from rest_framework import serializers
+
+from answering.results import Format
+from retrieval.serializers import SourceSerializer, lines_field
+
+Shape = serializers.Serializer[Any]
+
+
+class ContextBlockSerializer(Shape):
+    """A paragraph, list item, table row or piece of code around a quote."""
+
+    position = serializers.IntegerField()
+    kind = serializers.CharField()
+    level = serializers.IntegerField()
+    marker = serializers.CharField(allow_blank=True)
+    group = serializers.IntegerField()
+    text = serializers.CharField()
+    links = serializers.ListField(child=serializers.ListField(), help_text="Each a start, an end and a target.")
+    mark = serializers.ListField(child=serializers.IntegerField(), allow_null=True, help_text="The quote's range.")
+
+
+class FactSerializer(Shape):
+    statement = serializers.CharField()
+    source = serializers.IntegerField(help_text="A Source's index.")  # type: ignore[assignment]
+    verdict = serializers.ChoiceField(["yes", "partial"])
+    quote = serializers.CharField(help_text="Always source.text[start:end], counted in code points.")
+    start = serializers.IntegerField()
+    end = serializers.IntegerField()
+    page = serializers.IntegerField(allow_null=True)
+    last_page = serializers.IntegerField(allow_null=True)
+    lines = lines_field()
+    clipped = serializers.BooleanField()
+    context = serializers.CharField()  # type: ignore[assignment]
+    blocks = ContextBlockSerializer(many=True)
+
+
+class RejectedSerializer(Shape):
+    statement = serializers.CharField(allow_blank=True)
+    reason = serializers.CharField()
+
+
+class PartSerializer(Shape):
+    question = serializers.CharField()
+    state = serializers.ChoiceField(["covered", "declined", "missed"])
+
+
+class ConflictSerializer(Shape):
+    sources = serializers.ListField(child=serializers.IntegerField())
+    quotes = serializers.ListField(child=serializers.CharField())
+
+
+class VariantSerializer(ConflictSerializer):
+    scopes = serializers.ListField(child=serializers.CharField())
+
+
+class NoticeSerializer(Shape):
+    kind = serializers.CharField()
+    text = serializers.CharField()
+
+
+class AnswerSerializer(Shape):
+    id = serializers.UUIDField()
+    conversation = serializers.UUIDField()
+    format = serializers.ChoiceField(get_args(Format))
+    triage = serializers.BooleanField()
+    cached = serializers.BooleanField()
+    confidence = serializers.FloatField(min_value=0, max_value=1)
+    timings_ms = serializers.DictField(child=serializers.FloatField())
+    status = serializers.ChoiceField(["answered", "partial", "refused"])
+    answer = serializers.CharField()
+    facts = FactSerializer(many=True)
+    rejected = RejectedSerializer(many=True)
+    parts = PartSerializer(many=True)
+    sources = SourceSerializer(many=True)
+    conflicts = ConflictSerializer(many=True)
+    variants = VariantSerializer(many=True)
+    notices = NoticeSerializer(many=True)
+    scores = serializers.DictField(child=serializers.FloatField())
+    model = serializers.CharField(allow_null=True, help_text="The LLM that wrote it.")
