@@ -1,9 +1,16 @@
 from django.urls import path
 
-from answering import views
+from answering.views import answers, asking, history, searching
 
 urlpatterns = [
-    path("", views.ask_page, name="ask"),
-    path("ask", views.ask, name="ask-stream"),
-    path("questions/<uuid:query_id>/found", views.found_anyway, name="found-anyway"),
+    path("", asking.ask_page, name="ask"),
+    path("ask", asking.ask, name="ask-stream"),
+    path("search", searching.search_page, name="search"),
+    path("conversations", history.everything, name="conversations"),
+    path("conversations/<uuid:conversation_id>", asking.ask_page, name="conversation"),
+    path("conversations/<uuid:conversation_id>/rename", history.rename, name="conversation-rename"),
+    path("conversations/<uuid:conversation_id>/delete", history.delete, name="conversation-delete"),
+    path("answers/<uuid:query_id>", answers.permanent, name="answer"),
+    path("answers/<uuid:query_id>/found", answers.found_anyway, name="found-anyway"),
+    path("answers/<uuid:query_id>/feedback", answers.give_feedback, name="feedback"),
 ]

@@ -1,17 +1,27 @@
-"""Shape an Answer for its template. Text is only ever cut into runs here; the templates escape it."""
+"""Filters that put an Answer into words."""
 
-import re
-from itertools import groupby, pairwise
+from datetime import date
 
 from django import template
+from django.conf import settings
+from django.template import Context
+from django.template.defaultfilters import pluralize
+from django.utils import dateformat
 
+from answering.display import citations
+from answering.display.markdown import as_markdown
 from answering.presenting import Json
 from retrieval.serializers import place_of
 
 register = template.Library()
 register.filter("place", place_of)
-_CODE = re.compile(r"`[^`\n]+`")
-_CELL_EDGE = re.compile(r"(?<!\\)\|")
+register.filter("passage_address", citations.passage_address)
+TIERS = {"internal": "internal sources", "partner": "internal and partner sources"}
+
+
+@register.filter
+def shown(answer: Json) -> citations.Shown:
+    return citations.Shown(answer)
 
 
 @register.filter
@@ -20,98 +30,40 @@ def percent(share: float) -> str:
 
 
 @register.filter
-def source(answer: Json, index: int) -> Json:
-    found: Json = next(source for source in answer["sources"] if source["index"] == index)
-    return found
+def duration(ms: float) -> str:
+    return f"{ms:.0f} ms" if ms < 1000 else f"{ms / 1000:.1f} s"
 
 
 @register.filter
-def sides(pair: Json) -> list[Json]:
-    scopes = pair.get("scopes", ["", ""])
-    return [
-        {"index": n, "quote": q, "scope": s} for n, q, s in zip(pair["sources"], pair["quotes"], scopes, strict=True)
+def day(iso: str) -> str:
+    return dateformat.format(date.fromisoformat(iso), "j M Y")
+
+
+@register.filter
+def trail(source: Json) -> str:
+    """A Source's section, without the title where that is its top heading."""
+    return str(source["section"]).removeprefix(f"{source['title']} > ").replace(" > ", " › ")
+
+
+@register.filter
+def limits_in_words(limits: Json) -> str:
+    if not limits:
+        return ""
+    tags, count = limits["tags"], len(limits["documents"])
+    words = [
+        tags and f"the tag{pluralize(tags)} {', '.join(tags)}",
+        count and f"{count} document{pluralize(count)}",
+        TIERS.get(limits["min_trust"]),
     ]
+    return "; ".join(filter(None, words))
 
 
-@register.filter
-def cards(answer: Json) -> list[Json]:
-    """One card a context: quotes from the same paragraph or list are marked in it together."""
-    found: dict[tuple[str, int | str], Json] = {}
-    for fact in answer["facts"]:
-        origin = source(answer, fact["source"])
-        blocks = fact["blocks"] or [_bare(origin["text"], fact)]
-        key = origin["document_id"], blocks[0].get("position", fact["context"])
-        card = found.setdefault(key, {"source": origin, "facts": [], "blocks": {}, "numbers": []})
-        card["facts"].append(fact)
-        for block in blocks:
-            marks = card["blocks"].setdefault(block.get("position", 0), block | {"marks": []})["marks"]
-            marks += [block["mark"]] if block["mark"] else []
-        if all(fact["source"] not in other["numbers"] for other in found.values()):
-            card["numbers"].append(fact["source"])  # each source's anchor stands once
-    return [card | {"blocks": [block for _, block in sorted(card["blocks"].items())]} for card in found.values()]
+@register.simple_tag(takes_context=True)
+def site(context: Context) -> str:
+    """The address that colleagues use."""
+    return str(settings.RAG_PUBLIC_URL or context["request"].build_absolute_uri("/")).rstrip("/")
 
 
-def _bare(text: str, fact: Json) -> Json:
-    return {
-        "kind": "paragraph",
-        "level": 0,
-        "group": 0,
-        "text": text,
-        "links": [],
-        "mark": [fact["start"], fact["end"]],
-    }
-
-
-@register.filter
-def grouped(blocks: list[Json]) -> list[Json]:
-    """Neighbouring blocks as tables, lists and plain flow."""
-
-    def shape(block: Json) -> tuple[str, int]:
-        if block["kind"] in ("row", "header"):
-            return "table", block["group"]
-        return ("list", 0) if block["kind"] == "item" or (block["level"] and block["group"]) else ("flow", 0)
-
-    return [{"shape": key[0], "blocks": list(members)} for key, members in groupby(blocks, shape)]
-
-
-@register.filter
-def runs(block: Json) -> list[Json]:
-    return _runs(block, 0, len(block["text"]))
-
-
-@register.filter
-def cells(block: Json) -> list[list[Json]]:
-    edges = [edge.start() for edge in _CELL_EDGE.finditer(block["text"])]
-    found = [_runs(block, left + 1, right) for left, right in pairwise(edges)] or [runs(block)]
-    return [[run | {"text": run["text"].replace("\\|", "|")} for run in cell] for cell in found]
-
-
-def _runs(block: Json, start: int, end: int) -> list[Json]:
-    """Pieces of the text that are each wholly in or out of every mark, link and piece of inline code."""
-    text, marks, links = block["text"], block.get("marks", []), block["links"]
-    codes = [] if block["kind"] == "code" else [code.span() for code in _CODE.finditer(text)]
-    ticks = {at for left, right in codes for at in (left, right - 1)}
-    cuts = {start, end, *ticks, *(at + 1 for at in ticks), *(at for span in marks + links for at in span[:2])}
-    return [
-        {
-            "text": text[left:right],
-            "marked": any(a <= left < b for a, b in marks),
-            "code": any(a <= left < b for a, b in codes),
-            "target": next((target for a, b, target in links if a <= left < b), ""),
-        }
-        for left, right in pairwise(sorted(at for at in cuts if start <= at <= end))
-        if left not in ticks
-    ]
-
-
-@register.filter
-def with_markers(answer: Json) -> list[Json]:
-    """The answer's text, cut at each `[n]` that names a cited source."""
-    quotes = {str(fact["source"]): fact["quote"] for fact in reversed(answer["facts"])}
-    pieces = re.split(r"\[(\d+)\]", answer["answer"])
-    return [
-        {"index": piece, "quote": quotes[piece]}
-        if at % 2 and piece in quotes
-        else {"text": f"[{piece}]" if at % 2 else piece}
-        for at, piece in enumerate(pieces)
-    ]
+@register.simple_tag(takes_context=True)
+def markdown(context: Context, turn: Json, shown: citations.Shown) -> str:
+    return as_markdown(turn["question"], shown, site(context))

@@ -1,118 +1,126 @@
-// Only HTML that the server rendered is ever inserted as HTML; all else goes in as text.
+// Ask a question, and follow its stages until the answer comes.
+import { revealQuotes } from "./answer.js";
+import "./limits.js";
+import { byId, copyOf, on } from "./page.js";
 import { events, post } from "./requests.js";
 
-const form = document.getElementById("ask");
-const turns = document.getElementById("turns");
-const submit = form.querySelector("button.primary");
+const [form, turns, send, stop] = ["ask", "turns", "send", "stop"].map(byId);
+const field = form.elements.question;
+let running = null;
 
 // What is under way once each stage has finished.
 const NEXT = {
-  start: "Searching the documents…",
-  decompose: "Searching the documents…",
-  search: "Reading the best passages…",
-  read: "Judging whether they answer…",
-  gate: "Picking out the facts…",
-  extract: "Checking each quote against its source…",
-  quotes: "Verifying each statement…",
-  verify: "Writing from the verified facts…",
-  write: "Checking that every part is answered…",
-  completeness: "Looking for sources that disagree…",
+  decompose: "Searching for each part",
+  search: "Reading the best passages",
+  read: "Judging whether they answer",
+  gate: "Picking out the quotes",
+  retrieve: "Picking out the facts",
+  extract: "Finding each quote in its source",
+  quotes: "Verifying each statement",
+  verify: "Writing from the verified facts",
+  write: "Checking that every part is answered",
+  completeness: "Looking for sources that disagree",
+  conflicts: "Putting the answer together",
 };
 
-const copyOf = (id) => document.getElementById(id).content.firstElementChild.cloneNode(true);
-
-function failure(message) {
-  const notice = copyOf("failure");
-  notice.firstElementChild.textContent = message;
-  return notice;
+function begin(stages, label) {
+  const stage = copyOf("stage");
+  stage.querySelector("span").textContent = label;
+  stages.append(stage);
 }
 
-async function ask(body) {
-  const turn = copyOf("turn");
-  const reply = turn.querySelector(".reply");
-  turn.querySelector(".question").textContent = body.get("question");
+function setRunning(controller) {
+  const hadFocus = [send, stop].includes(document.activeElement);
+  running = controller;
+  [send.hidden, stop.hidden] = [Boolean(running), !running];
+  if (hadFocus) (running ? stop : field).focus();
+}
+
+async function ask(question, format) {
+  const body = new FormData(form);
+  body.set("question", question);
+  body.set("rerank", form.elements.rerank.checked);
+  if (format) body.set("format", format);
+  const turn = copyOf("pending");
+  turn.querySelector(".question").textContent = question;
+  const written = (body.get("format") ?? "quotes") !== "quotes";
+  begin(turn.querySelector(".stages"), written ? "Understanding the question" : "Searching the documents");
   turns.append(turn);
-  document.getElementById("welcome").hidden = true;
-  document.getElementById("restart").hidden = false;
-  submit.disabled = true;
-  try {
-    await follow(await post(form.action, body), reply);
-    form.elements.question.placeholder = "Ask a follow-up, or something new";
-  } catch (error) {
-    const notice = failure(error.message);
-    const offer = notice.querySelector("[data-as-quotes]");
-    offer.hidden = error.cause !== "llm_unavailable";
-    offer.addEventListener("click", () => {
-      body.set("format", "quotes");
-      turn.remove();
-      ask(body);
-    });
-    reply.replaceChildren(notice);
-  }
-  submit.disabled = false;
   turn.scrollIntoView({ block: "start" });
-}
-
-async function follow(response, reply) {
-  const stage = reply.querySelector(".stage");
-  for await (const [name, data] of events(response)) {
-    if (name === "stage") stage.textContent = NEXT[data.name] ?? stage.textContent;
-    if (name === "token") reply.querySelector(".prose").append(data.text);
-    if (name === "error") throw new Error(data.detail, { cause: data.code });
-    if (name === "answer") {
-      form.elements.conversation.value = data.conversation;
-      reply.innerHTML = data.html;
-      reply.querySelectorAll(".context").forEach(revealMark);
-      return;
-    }
-  }
-  throw new Error("The connection was lost before the answer was complete. Ask again.");
-}
-
-function revealMark(context) {
-  const mark = context.querySelector("mark");
-  const offset = mark ? mark.getBoundingClientRect().bottom - context.getBoundingClientRect().top : 0;
-  if (offset > context.clientHeight) context.scrollTop = offset - context.clientHeight / 2;
-}
-
-async function showFound(button) {
-  button.disabled = true;
+  byId("announcer").textContent = "Looking for an answer.";
+  setRunning(new AbortController());
   try {
-    const response = await post(button.dataset.found, new FormData(form));
-    button.closest(".refusal").insertAdjacentHTML("afterend", await response.text());
-    button.remove();
+    finish(turn, await follow(await post(form.action, body, running.signal), turn));
   } catch (error) {
-    button.after(failure(error.message));
-    button.disabled = false;
+    fail(turn, error);
   }
+  setRunning(null);
 }
 
-async function copyCommand(button) {
-  const code = button.previousElementSibling;
-  getSelection().selectAllChildren(code);
-  // The clipboard API exists only on https and localhost.
-  if (navigator.clipboard) await navigator.clipboard.writeText(code.textContent);
-  else document.execCommand("copy");
-  button.textContent = "Copied";
+async function follow(response, turn) {
+  const stages = turn.querySelector(".stages");
+  for await (const [name, data] of events(response)) {
+    if (name === "stage" && data.name in NEXT) {
+      stages.lastElementChild.querySelector("small").textContent = data.ms < 50 ? "" : `${(data.ms / 1000).toFixed(1)} s`;
+      begin(stages, NEXT[data.name]);
+    }
+    if (name === "sources") turn.querySelector(".chips").replaceChildren(...chipsOf(data));
+    if (name === "token") turn.querySelector(".prose").append(data.text.replace(/ ?\[\d+\]/g, ""));
+    if (name === "error") throw new Error(data.detail, { cause: data.code });
+    if (name === "answer") return data;
+  }
+  throw new TypeError("The stream ended early."); // as fetch does when a connection breaks
+}
+
+function chipsOf(sources) {
+  return [...new Set(sources.map((source) => source.title))].map((title) => {
+    const chip = copyOf("source");
+    chip.lastElementChild.textContent = title;
+    return chip;
+  });
+}
+
+function finish(pending, answer) {
+  pending.outerHTML = answer.html;
+  revealQuotes(turns.lastElementChild);
+  byId("history").innerHTML = answer.history;
+  history.replaceState(null, "", answer.url);
+  form.elements.conversation.value = answer.conversation;
+  field.placeholder = "Ask a follow-up";
+  byId("announcer").textContent = answer.spoken;
+}
+
+function fail(turn, error) {
+  const notice = copyOf("failure");
+  const stopped = error.name === "AbortError";
+  const lost = error instanceof TypeError && "The connection was lost before the answer was complete.";
+  notice.firstElementChild.textContent = stopped ? "This question was stopped." : lost || error.message;
+  notice.classList.toggle("failed", !stopped);
+  notice.querySelector("[data-as-quotes]").hidden = error.cause !== "llm_unavailable";
+  turn.querySelector(".reply").replaceChildren(notice);
 }
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  if (submit.disabled || !form.elements.question.value.trim()) return;
-  const body = new FormData(form);
-  form.elements.question.value = "";
-  ask(body);
+  const question = field.value.trim();
+  if (running || !question) return;
+  field.value = "";
+  if (matchMedia("(pointer: coarse)").matches) field.blur(); // the keyboard would hide the answer
+  ask(question);
 });
-form.elements.question.addEventListener("keydown", (event) => {
+field.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && !event.shiftKey && !event.isComposing) {
     event.preventDefault();
     form.requestSubmit();
   }
 });
-form.elements.triage.addEventListener("change", ({ target }) => {
-  document.getElementById("triage-banner").hidden = !target.checked;
+stop.addEventListener("click", () => running?.abort());
+form.elements.triage.addEventListener("change", ({ target }) => (byId("triage-banner").hidden = !target.checked));
+on("click", "[data-ask-again], [data-as-quotes]", (button) => {
+  if (running) return;
+  const turn = button.closest(".turn");
+  if (turn.matches(".pending")) turn.remove();
+  field.focus();
+  ask(turn.querySelector(".question").textContent, button.matches("[data-as-quotes]") && "quotes");
 });
-turns.addEventListener("click", ({ target }) => {
-  if (target.matches("[data-found]")) showFound(target);
-  if (target.matches("[data-copy]")) copyCommand(target);
-});
+turns.lastElementChild?.scrollIntoView({ block: "start" });

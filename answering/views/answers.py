@@ -1,0 +1,62 @@
+"""What can be done with an answer once it is given."""
+
+from uuid import UUID
+
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import ValidationError
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_GET, require_POST
+
+from accounts import audit
+from accounts.authentication import user_of
+from answering import conversations, feedback, records
+from answering.models import Conversation, Query, Snapshot
+from answering.presenting import Json
+
+# The other notices count the asker's documents.
+NOTICES_FOR_ANYONE = ("triage", "external", "overdue")
+
+
+@login_required
+@require_GET
+def permanent(request: HttpRequest, query_id: UUID) -> HttpResponse:
+    """Whoever has the link sees the answer if they may read all that it cites. It does not say who asked."""
+    user = user_of(request)
+    kept = Snapshot.objects.filter(query__conversation__in=Conversation.objects.all())
+    snapshot = get_object_or_404(kept.select_related("query"), query=query_id)
+    turn, own = conversations.turn_of(user, snapshot), snapshot.query.user_id == user.pk
+    if not own:
+        if not turn["answer"]:
+            raise Http404("There is no such answer.")
+        turn |= {"answer": _for_anyone(turn["answer"]), "options": {}, "feedback": {}}
+        audit.record("answer.opened", acting_user=user, target=query_id)
+    context = {"turn": turn, "guest": not own, "conversation_id": snapshot.query.conversation_id if own else None}
+    return render(request, "portal/answer/page.html", context)
+
+
+def _for_anyone(answer: Json) -> Json:
+    return answer | {
+        "notices": [notice for notice in answer["notices"] if notice["kind"] in NOTICES_FOR_ANYONE],
+        "sources": [source for source in answer["sources"] if source["cited"]],
+    }
+
+
+@login_required
+@require_POST
+def found_anyway(request: HttpRequest, query_id: UUID) -> HttpResponse:
+    user = user_of(request)
+    snapshot = get_object_or_404(Snapshot, query=query_id, query__user=user)
+    audit.record("refusal.opened", acting_user=user, target=query_id)
+    return render(request, "portal/answer/found.html", {"sources": records.found_for(user, snapshot)})
+
+
+@login_required
+@require_POST
+def give_feedback(request: HttpRequest, query_id: UUID) -> HttpResponse:
+    kind, reason = request.POST.get("kind", ""), request.POST.get("reason", "")
+    try:
+        feedback.give(get_object_or_404(Query, pk=query_id), kind=kind, reason=reason, acting_user=user_of(request))
+    except ValidationError as error:
+        return JsonResponse({"detail": error.messages[0]}, status=400)
+    return HttpResponse(status=204)

@@ -1,0 +1,85 @@
+"""From a quote to where it stands in its document.
+
+An address names a quote by its passage's digest and its range in that passage. So no text of a document gets into
+a browser's history or a proxy's log, and a link never highlights other words after the document has changed.
+"""
+
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
+
+from django.db.models import TextField, Value
+from django.db.models.functions import MD5, Concat
+from django.urls import reverse
+
+from documents.chunking.units import Unit
+from documents.models import Document
+from documents.parsers.blocks import Block
+
+Span = tuple[int, int]
+Marks = dict[int, list[Span]]  # by a block's position, ranges of its text
+MOST_QUOTES = 20
+_REFERENCE = re.compile(r"([0-9a-f]{12})-(\d{1,9})-(\d{1,9})-(\d{1,9})", re.ASCII)
+_NARROW, _WIDE = frozenset(" !'(),./:;I[]fijlrt|’-"), frozenset("ABCDEFGHKMNOPQRSTUVWXYZmw%&@")
+
+
+def address(quotes: Iterable[tuple[Mapping[str, Any], int, int]]) -> str:
+    """The viewer's address for ranges of Sources that all come from one document."""
+    references = []
+    for source, start, end in quotes:
+        digest = hashlib.md5(f"{source['section']}\n{source['text']}".encode(), usedforsecurity=False).hexdigest()
+        references.append(f"{digest[:12]}-{source['page'] or 0}-{start}-{end}")
+    query = urlencode({"quote": list(dict.fromkeys(references))}, doseq=True)
+    return f"{reverse('document', args=[source['document_id']])}?{query}"
+
+
+def locate(document: Document, references: list[str]) -> Marks:
+    """The first quote's blocks come first. A quote that the document no longer holds gives nothing."""
+    marks: Marks = defaultdict(list)
+    chunks = document.chunks().annotate(digest=MD5(Concat("section", Value("\n"), "text", output_field=TextField())))
+    for reference in filter(None, map(_REFERENCE.fullmatch, references[:MOST_QUOTES])):
+        page, start, end = map(int, reference.groups()[1:])
+        alike = list(chunks.filter(digest__startswith=reference[1]).values_list("page", "units"))
+        _, units = next((pair for pair in alike if pair[0] == page), alike[0] if alike else (None, []))
+        touched = [unit for unit in (Unit(*unit) for unit in units) if unit.start < end and start < unit.end]
+        for position, group in groupby(touched, lambda unit: unit.block):
+            inside = list(group)
+            first, last = inside[0], inside[-1]
+            span = first.offset + max(start - first.start, 0), last.offset + min(end, last.end) - last.start
+            marks[position].append(span)
+    return dict(marks)
+
+
+class Box(NamedTuple):
+    """In shares of the displayed page."""
+
+    page: int
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+def boxes(block: Block, spans: list[Span]) -> Iterator[Box]:
+    """One for each marked line. Only a line's box is known, so a part of one is estimated from its letters."""
+    ends = [place.offset for place in block.places[1:]] + [len(block.text)]
+    for place, stop in zip(block.places, ends, strict=False):
+        if not (place.page and place.box):
+            continue
+        left, top, right, bottom = place.box
+        line = block.text[place.offset : stop].rstrip()
+        for start, end in spans:
+            if start < place.offset + len(line) and place.offset < end:
+                lower, upper = 0.0, 1.0
+                if right - left > bottom - top and not line.startswith("|"):
+                    lower, upper = (_width(line[: max(at - place.offset, 0)]) / _width(line) for at in (start, end))
+                x, width = left + lower * (right - left), (upper - lower) * (right - left)
+                yield Box(place.page, x - 0.004, top - 0.001, width + 0.008, bottom - top + 0.002)
+
+
+def _width(text: str) -> float:
+    return sum(0.55 if letter in _NARROW else 1.45 if letter in _WIDE else 1 for letter in text)
