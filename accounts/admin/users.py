@@ -1,8 +1,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from allauth.account.admin import EmailAddress
-from allauth.socialaccount.admin import SocialAccount, SocialApp, SocialToken
 from django.conf import settings
 from django.contrib import admin, messages
 from django.core.exceptions import ValidationError
@@ -18,9 +16,6 @@ from accounts.admin.forms import UserForm
 from accounts.authentication import user_of
 from accounts.models import User
 from accounts.tags import held_by
-
-# The provider is set in the environment alone, and identities are kept on the user.
-admin.site.unregister([EmailAddress, SocialAccount, SocialApp, SocialToken])
 
 
 class GroupFilter(admin.SimpleListFilter):
