@@ -12,6 +12,7 @@ from django_q.tasks import async_task
 from documents import originals
 from documents.models import Document, Version
 from documents.parsers.blocks import NotADocument, Unreadable
+from inference.errors import SetupError
 
 logger = logging.getLogger(__name__)
 MOST_TRIES = 3
@@ -93,6 +94,9 @@ def _try(version: Version, work: Callable[[Version], None]) -> None:
         _end(version, Document.Status.FAILED if isinstance(error, Unreadable) else Document.Status.SKIPPED, str(error))
     except Setback as error:
         row.update(setback=str(error))
+    except SetupError:  # a model is missing, which is not the file's fault
+        row.update(tries=F("tries") - 1)
+        raise
     except (Gone, OperationalError):
         raise
     except Exception as error:

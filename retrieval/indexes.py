@@ -3,6 +3,7 @@
 import logging
 from dataclasses import asdict
 from datetime import timedelta
+from functools import cache
 
 from django.db import transaction
 from django.db.models import F, QuerySet
@@ -28,11 +29,22 @@ def active() -> Index:
     """The index that serves; the first call of an installation makes it."""
     serving = Index.objects.filter(state=Index.State.ACTIVE)
     if index := serving.first():
+        _warn_if_outdated(index.recipe)
         return index
     recipe = recipes.configured()
     with transaction.atomic():
         hold(exclusively=True)
         return serving.first() or _create(recipe, Index.State.ACTIVE)
+
+
+@cache
+def _warn_if_outdated(recipe: Recipe) -> None:
+    """Once a process."""
+    if recipe.is_outdated():
+        logger.warning(
+            "The embedding or chunk settings have changed. The index keeps its old ones until `honestrag serve` or "
+            "`honestrag reindex` has built a new one."
+        )
 
 
 def building() -> Index | None:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 from django.conf import settings
 
@@ -41,6 +42,15 @@ class Recipe:
         reserved = embedder.limit - embedder.room_after(self.document_prefix) + 1
         return self.wished_budget.lowered_to(embedder.limit, reserved)
 
+    def is_outdated(self) -> bool:
+        """Whether the settings plainly ask for another. It loads no model, as `configured` must."""
+        asked = {
+            "embed_identity": identity(settings.RAG_EMBED_MODEL),
+            "query_prefix": settings.RAG_EMBED_QUERY_PREFIX,
+            "document_prefix": settings.RAG_EMBED_DOCUMENT_PREFIX,
+        }
+        return any(value not in (None, getattr(self, name)) for name, value in (asked | _chunking()).items())
+
     def budget_warning(self) -> str:
         budget = self.budget()
         if budget == self.wished_budget:
@@ -56,6 +66,15 @@ def _load(name: str, known_as: str) -> Embedder:
     return load(Embedder, name, settings.RAG_CACHE_DIR, settings.RAG_INFERENCE, known_as=known_as)
 
 
+def _chunking() -> dict[str, Any]:
+    return {
+        "chunker": settings.RAG_CHUNKER,
+        "chunk_tokens": settings.RAG_CHUNK_TOKENS,
+        "overlap_tokens": settings.RAG_CHUNK_OVERLAP_TOKENS,
+        "breadcrumb_tokens": settings.RAG_CHUNK_BREADCRUMB_TOKENS,
+    }
+
+
 def configured() -> Recipe:
     """The recipe that the settings ask for."""
     name = settings.RAG_EMBED_MODEL
@@ -68,8 +87,5 @@ def configured() -> Recipe:
         embed_identity=known_as,
         query_prefix=prompts.get("query", usual[0]) if query is None else query,
         document_prefix=prompts.get("document", prompts.get("passage", usual[1])) if document is None else document,
-        chunker=settings.RAG_CHUNKER,
-        chunk_tokens=settings.RAG_CHUNK_TOKENS,
-        overlap_tokens=settings.RAG_CHUNK_OVERLAP_TOKENS,
-        breadcrumb_tokens=settings.RAG_CHUNK_BREADCRUMB_TOKENS,
+        **_chunking(),
     )

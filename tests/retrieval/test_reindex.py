@@ -19,7 +19,9 @@ def test_a_changed_prefix_builds_a_new_index_while_the_old_one_serves(library, o
     old = indexes.active()
     assert indexes.begin(recipes.configured()) is None
     settings.RAG_EMBED_DOCUMENT_PREFIX = "text: "
+    assert old.recipe.is_outdated()
     new = indexes.begin(recipes.configured())
+    assert not new.recipe.is_outdated()
     tasks.rebuild_step()
     assert indexes.active() == old
     assert indexes.begin(recipes.configured()) == new

@@ -1,6 +1,8 @@
 """What goes wrong at start-up is said in one plain message, with the fix."""
 
+import re
 import socket
+from pathlib import Path
 
 import pytest
 
@@ -47,3 +49,10 @@ def test_a_taken_port_and_a_failed_download_are_named_and_leave_nothing_running(
     done = product.run("serve", "--port", product.port, RAG_EMBED_MODEL="example/absent", HF_HUB_OFFLINE="1")
     assert_plain(done, "Could not download the model example/absent", "Check the name, the network")
     assert product.processes() == []
+
+
+def test_the_example_file_lists_every_setting():
+    root = Path(__file__).resolve().parents[2]
+    source = "".join((root / "honestrag_site" / name).read_text() for name in ("settings.py", "environment.py"))
+    listed = re.findall(r"^#(\w+)=", (root / ".env.example").read_text(), re.MULTILINE)
+    assert set(listed) == set(re.findall(r'"(RAG_[A-Z_]+|DATABASE_URL)"', source))

@@ -40,7 +40,7 @@ class Command(commands.Command):
     def _check_index(self) -> None:
         index = indexes.begin(recipes.configured())
         if index and not indexes.switch_to(index):
-            self.warn("The embedding or chunk settings have changed. The old index serves until a new one is built.")
+            self.warn("A new index is being built in the background. The old one serves until it is whole.")
             tasks.queue_rebuild()
 
     def _greet(self, address: str, host: str) -> None:
