@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from answering.checks.quotes import whole_sentences
 from answering.results import Quote
-from documents.chunking.units import Unit
+from documents.chunking.units import LONGEST_QUOTE, Unit
 from documents.parsers.blocks import Kind
 from retrieval.passages import Passage
 
@@ -84,6 +84,17 @@ def widened(quote: Quote) -> Iterator[Quote]:
         wider = whole_sentences(passage, min(unit.start, quote.start), max(unit.end, quote.end))
         if wider and unit.kind != Kind.ROW:
             yield wider
+
+
+def with_its_list(quote: Quote) -> Quote:
+    """A sentence that only announces a list or a command is quoted with as much of it as a quote may hold."""
+    end = quote.end
+    for unit in quote.passage.units if quote.text.endswith(":") else ():
+        if unit.start >= quote.end:
+            if unit.kind not in (Kind.ITEM, Kind.CODE) or unit.clipped or unit.end - quote.start > LONGEST_QUOTE:
+                break
+            end = unit.end
+    return Quote(quote.passage, quote.start, end)
 
 
 def incomplete(quote: Quote) -> bool:

@@ -13,6 +13,7 @@ LEAST_MARGIN_FOR_A_VALUE = -5.5  # a sentence with the kind of value that was as
 SURE_MARGIN = 2.0
 CLOSE_RELEVANCE = 4.0  # reranker logits
 CLOSE_SIMILARITY = 0.08  # cosine
+SHORT_PASSAGE = 3  # units
 LONGEST_UNREAD = 160  # characters, which keeps the extra reading short
 
 
@@ -59,7 +60,8 @@ def _unread(answer: Candidate, finding: Finding) -> Candidate | None:
         return len(wanted & set(terms(quote.text))) + 2 * bool(measures & values.values(quote.text).keys())
 
     quote = max((Quote(passage, unit.start, unit.end) for unit in passage.units), key=likeness)
-    if not likeness(quote) or len(quote.text) > LONGEST_UNREAD:
+    # In a long passage, one common word is chance.
+    if len(quote.text) > LONGEST_UNREAD or (len(passage.units) > SHORT_PASSAGE and likeness(quote) < 3):
         return None
     lead = f"{passage.heading[-120:]}. "
     text = lead + own_words(quote)

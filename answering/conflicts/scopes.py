@@ -73,13 +73,12 @@ def scopes(question: str, first: Candidate, second: Candidate) -> tuple[str, str
             continue
         one, other = (_named(candidate, kind, headings=in_headings) for candidate in (first, second))
         labels = ", ".join(one.values()) or GENERAL, ", ".join(other.values()) or GENERAL
+        narrower = first if one else second
         if one and other:
             if not any(a in b or b in a for a in one for b in other if min(len(a), len(b)) > 3 or a == b):
                 return labels
-        elif kind != "role" and (one or other) and not asked_about(question, labels):
-            # Against a general rule, only the sentence itself can narrow its scope.
-            if _named(first if one else second, kind, headings=False):
-                return labels
+        elif kind != "role" and not asked_about(question, labels) and _named(narrower, kind, headings=False):
+            return labels  # against a general rule, only the sentence itself can narrow its scope
     return None
 
 

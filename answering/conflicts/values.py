@@ -32,6 +32,7 @@ _MONTH = re.compile(rf"\b(?:{'|'.join(month.title() for month in MONTHS)})\b(?<!
 _WEEKDAY = re.compile(rf"\b({'|'.join(WEEKDAYS)})s?\b")
 _SHARES = {"half": 50, "a quarter": 25, "three quarters": 75, "a tenth": 10, "a fifth": 20}
 _SHARE = re.compile(rf"\b({'|'.join(_SHARES)})(?= (?:of|the|your|their|pay)\b)")
+_HALF_PAST = re.compile(r"\bhalf past (\w+)")
 
 _MONEY, _SIZE, _MOMENT = {"$", "€", "£", "%"}, {"length", "mass", "data"}, {"date", "month", "weekday", "clock"}
 _ASKS = [
@@ -69,7 +70,7 @@ def values(text: str) -> Values:
     found["%"] |= {_SHARES[share] for share in _SHARE.findall(lower)}
     found["month"] |= {MONTHS.index(month.lower()) for month in _MONTH.findall(text)}
     found["weekday"] |= {WEEKDAYS.index(day) for day in _WEEKDAY.findall(lower)}
-    amounts = quantities(_SHARE.sub("", lower))
+    amounts = quantities(_HALF_PAST.sub(_as_clock, _SHARE.sub("", lower)))
     for quantity in amounts:
         if quantity is not amounts[0] and re.fullmatch(rf"an? (?:{_PERIOD})", quantity.text):
             continue  # in "$50 a day" and "20 days a year" it is no duration
@@ -78,29 +79,39 @@ def values(text: str) -> Values:
     return {measure: amounts for measure, amounts in found.items() if amounts}
 
 
+def _as_clock(time: re.Match[str]) -> str:
+    """Said this way, an hour before seven is in the afternoon."""
+    hour = int(_count(time[1]))
+    return f"{hour + 12 * (hour < 7)}:30"
+
+
 def _count(words: str) -> float:
     number = next((quantity.value for quantity in quantities(words)), 0)
     return 2 if words.strip() == "other" else number or 1
 
 
 def _alike(measure: str, first: float, second: float) -> bool:
-    if first == second or measure not in ("time", "period", "length"):
-        return math.isclose(first, second)
-    # A month may be 30 days or four weeks, but 29 days are not 30.
-    converted = first % 1 or second % 1 or (first % 365 == 0) != (second % 365 == 0)
-    return math.isclose(
-        first, second, rel_tol=0.085 if converted and measure != "length" else 0.02 if converted else 1e-9
-    )
+    if measure in ("time", "period"):
+        # A month is also 30 days or four weeks, and a year 52 weeks.
+        for exact, rough in ((first, second), (second, first)):
+            months = exact / _DAYS["month"]
+            if math.isclose(months, round(months)) and rough in (
+                round(months) * 30,
+                exact // 365 * 364,
+                28 * (round(months) == 1),
+            ):
+                return True
+    return math.isclose(first, second, rel_tol=0.002 if measure == "length" else 1e-9)
 
 
-def differ(first: str, second: str, measures: set[str] | None = None) -> bool | None:
-    """Whether they give different values for one of `measures`, or for any. None if there is nothing to compare."""
+def differ(first: str, second: str, measures: set[str]) -> bool | None:
+    """Whether they give different values for one of `measures`. None if there is nothing to compare."""
     one, other = values(first), values(second)
     # "Every three years" and "after 36 months" answer alike.
     for own, opposite in ((one, other), (other, one)):
-        if measures and "period" in measures and "period" in opposite and "period" not in own and "time" in own:
+        if "period" in measures and "period" in opposite and "period" not in own and "time" in own:
             own["period"] = own.pop("time")
-    shared = [measure for measure in one.keys() & other.keys() if measures is None or measure in measures]
+    shared = list(one.keys() & other.keys() & measures)
     if {"time", "period"} <= set(shared):
         shared.remove("time")
     if "count" in shared and len(shared) > 1:

@@ -39,11 +39,10 @@ def covered(llm: Llm, finding: Finding, facts: Sequence[Fact]) -> Waiting[tuple[
     """Whether, and on what grounds."""
     if lacking := lacks(finding.question, facts):
         return False, f"the facts lack {lacking}"
-    for candidate in finding.candidates:
-        stating = [fact.statement for fact in facts if overlap(fact.quote, candidate.quote)]
-        answer = set(wording.words(candidate.answer))
-        if candidate.margin >= SURE_MARGIN and answer and answer <= set(wording.words(" ".join(stating))):
-            return True, f"the reader's answer: {candidate.answer}"
+    best = finding.candidates[0]
+    stated = wording.words(" ".join(fact.statement for fact in facts if overlap(fact.quote, best.quote)))
+    if best.margin >= SURE_MARGIN and best.answer and set(wording.words(best.answer)) <= set(stated):
+        return True, f"the reader's answer: {best.answer}"
 
     statements = [fact.statement for fact in facts]
     while len(statements) > 1 and spare(prompts.cover(finding.question, statements)) < 0:

@@ -1,5 +1,6 @@
 """Choose what the LLM reads: the best sentences with their neighbours. A small model loses its way in more."""
 
+import re
 from collections.abc import Callable
 
 from answering.checks import evidence
@@ -8,9 +9,12 @@ from answering.results import Finding, Quote
 from documents.parsers.blocks import Kind
 
 MOST_EXCERPTS = 4
-CONTEXT_PER_CHARACTER = 3.5  # tokens of context for each character of excerpts: 1,170 characters at 4k
+CONTEXT_PER_CHARACTER = 5  # tokens of context for each character of excerpts: 820 characters at 4k
 MOST_CHARACTERS = 6000
-OUT_OF_REACH = 6.0  # reranker logits below the best sentence
+MOST_SENTENCES = 6
+SMALL_CONTEXT = 8192  # tokens; a model with no more is taken to be small
+LEAST_SHARE = 0.2  # of the best sentence's chance, for another to be shown to a small model
+_REFERS_BACK = re.compile(r"(?:It|They|This|That|These|Those|He|She|However|Otherwise|But|Instead|Yes|No)\b")
 
 
 def shown(excerpt: Quote) -> str:
@@ -41,20 +45,24 @@ def choose(finding: Finding, context_tokens: int, fits: Callable[[list[Quote]], 
         chosen[key] = merged
         return True
 
-    best = finding.candidates[0].relevance if finding.candidates else 0.0
-    leading = [c.quote for c in finding.candidates[:6] if c.relevance >= best - OUT_OF_REACH or c.margin > 0]
+    roomy = context_tokens > SMALL_CONTEXT
+    least = 0 if roomy or not finding.candidates else LEAST_SHARE * finding.candidates[0].chance
+    leading = [candidate.quote for candidate in finding.candidates[:MOST_SENTENCES] if candidate.chance >= least]
     for quote in leading[:3]:
         add(quote)
     # An exception usually follows its rule, and a list its lead-in.
     for quote in leading:
         if any(overlap(quote, excerpt) for excerpt in chosen.values()) or add(quote):
             for wider in reversed(list(evidence.widened(quote))):
-                add(wider)
-    grew = True
-    while grew:
-        grew = False
-        for excerpt in list(chosen.values()):
-            if context_tokens > 8192 or excerpt is next(iter(chosen.values())):
-                for wider in reversed(list(evidence.widened(excerpt))):
-                    grew |= add(wider)
+                # A small model quotes a passage's first sentence, so that is the best one unless it refers back.
+                if roomy or wider.start == quote.start or _REFERS_BACK.match(quote.text):
+                    add(wider)
+    for key in list(chosen):
+        while any(add(more) for more in evidence.widened(chosen[key]) if roomy or _continues_list(chosen[key], more)):
+            pass
     return list(chosen.values())
+
+
+def _continues_list(excerpt: Quote, wider: Quote) -> bool:
+    added = wider.passage.units_in(excerpt.end, wider.end) if wider.end > excerpt.end else []
+    return any(unit.kind in (Kind.ITEM, Kind.CODE) for unit in added)

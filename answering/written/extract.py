@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from django.conf import settings
 
-from answering.checks.quotes import find_quote
+from answering.checks.evidence import with_its_list
+from answering.checks.quotes import find_quote, overlap
 from answering.results import Finding, Quote
 from answering.written import excerpts, prompts
 from answering.written.calls import Prompt
@@ -34,12 +35,18 @@ def extract(llm: Llm, finding: Finding) -> Waiting[list[Extracted]]:
     chosen = chosen or [finding.candidates[0].quote]
     claims = yield from llm.fill(prompt(chosen), Claims)
     passages = [excerpt.passage for excerpt in chosen]
-    # An endpoint may ignore the schema's limit, and each fact costs a call.
-    return list(dict.fromkeys(_located(claim, passages) for claim in claims.facts))[: 2 * MOST_FACTS]
+
+    def rank(item: Extracted) -> int:
+        ranks = (at for at, c in enumerate(finding.candidates) if item.quote and overlap(item.quote, c.quote))
+        return next(ranks, len(finding.candidates))
+
+    # The likeliest answer first. An endpoint may ignore the schema's limit, and each fact costs a call.
+    return sorted(dict.fromkeys(_located(claim, passages) for claim in claims.facts), key=rank)[: 2 * MOST_FACTS]
 
 
 def _find(text: str, passage: Passage) -> Quote | None:
-    return find_quote(text, passage) or find_quote(text.replace("‹", "<"), passage)
+    quote = find_quote(text, passage) or find_quote(text.replace("‹", "<"), passage)
+    return with_its_list(quote) if quote else None
 
 
 def _located(claim: Claim, passages: list[Passage]) -> Extracted:

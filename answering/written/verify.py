@@ -7,12 +7,14 @@ from answering.checks.evidence import Evidence, own_words
 from answering.checks.quotes import locate, overlap
 from answering.results import Fact, Finding, Quote, Rejected
 from answering.written import prompts
+from answering.written.completeness import SURE_MARGIN
 from answering.written.extract import Extracted
-from answering.written.llm import Llm, Waiting
+from answering.written.llm import Llm, Waiting, spare
 from answering.written.schemas import Verdict
 from retrieval.tokens import query_terms, terms
 
 OUT_OF_REACH = 5.0  # reranker logits below the best sentence, where a quote no longer bears on the question
+RIVAL = 0.2  # of the best sentence's chance
 Grade = Literal["yes", "partial", "no"]
 _DOWNGRADE: dict[Grade, Grade] = {"yes": "partial", "partial": "no", "no": "no"}
 
@@ -32,11 +34,12 @@ def is_verbatim(fact: Fact) -> bool:
     return fact.statement == own_words(fact.quote)
 
 
-def verify(llm: Llm, extracted: Extracted, finding: Finding) -> Waiting[Outcome]:
+def verify(llm: Llm, extracted: Extracted, finding: Finding, *, doubtful: bool) -> Waiting[Outcome]:
+    """Where the gate was `doubtful`, nothing stands in: a sentence is shown only if the LLM can say what it tells."""
     statement, quote = extracted.statement, extracted.quote
 
     def reject(reason: str) -> Outcome:
-        stand_in = verbatim(quote) if quote and _answers(quote, finding) else None
+        stand_in = verbatim(quote) if quote and not doubtful and _answers(quote, finding) else None
         return Outcome(stand_in, Rejected(statement, reason) if statement else None)
 
     if quote is None or extracted.fault:
@@ -46,13 +49,19 @@ def verify(llm: Llm, extracted: Extracted, finding: Finding) -> Waiting[Outcome]
     if support.repeats(statement, quote.text) or support.repeats(statement, own_words(quote)):
         return Outcome(verbatim(quote))
 
+    if set(wording.words(statement)) <= {"yes", "no"}:
+        return reject("A bare yes or no cannot be checked against a source.")
+
     fault = support.fault(statement, Evidence.of([quote]))
     grounds = _with_neighbour(statement, quote) if fault else quote
     if grounds is None:
         return reject(fault.reason if fault else "")
 
     source = Evidence.of([grounds])
-    verdict = yield from llm.fill(prompts.verify(statement, f"({source.heading})\n{source.text}"), Verdict)
+    prompt = prompts.verify(statement, f"({source.heading})\n{source.text}")
+    if spare(prompt) < 0:
+        return Outcome(None, Rejected(statement, "Its quote is too long to be verified."))
+    verdict = yield from llm.fill(prompt, Verdict)
     quoted = any(locate(verdict.quote.replace("‹", "<"), text) for text in (source.text, grounds.text))
     grade = verdict.verdict if quoted else _DOWNGRADE[verdict.verdict]
     if grade == "no":
@@ -79,8 +88,9 @@ def _with_neighbour(statement: str, quote: Quote) -> Quote | None:
 
 
 def _answers(quote: Quote, finding: Finding) -> bool:
-    """The local models also take it for an answer: it is among their best two, or the reader found one in it."""
-    return any(overlap(quote, c.quote) for at, c in enumerate(finding.candidates) if at < 2 or c.margin > 0)
+    """The local models also take it for an answer."""
+    least = RIVAL * finding.candidates[0].chance
+    return any(overlap(quote, c.quote) and (c.chance >= least or c.margin >= SURE_MARGIN) for c in finding.candidates)
 
 
 def _bears_on(quote: Quote, finding: Finding) -> bool:

@@ -12,7 +12,7 @@ from answering.written import citations, prompts
 from answering.written.calls import Prompt
 from answering.written.llm import Llm, spare
 from answering.written.schemas import printable
-from answering.written.verify import is_verbatim
+from answering.written.verify import is_verbatim, verbatim
 from documents.chunking.sentences import split_sentences
 from retrieval.tokens import query_terms, terms
 
@@ -20,7 +20,7 @@ FACTS_A_CALL = 6
 Group = tuple[str, list[Fact]]  # a part of the question, and its facts
 
 _TRAILING_MARKERS = re.compile(r"(?<=[.!?])[ \t]+(?=\[\d)")
-_DECORATION = re.compile(r"^(?:[-*•]|\d{1,2}[.)]|#+|answer:)\s+|\*\*|</?facts?>", re.IGNORECASE)
+_DECORATION = re.compile(r"^(?:[-*•]|\d{1,2}[.)]|#+|answer:)\s+|\*\*|</?(?:facts?|answer)>", re.IGNORECASE)
 # A "yes" is about the question, and the checks can only tell whether a sentence follows from its source.
 _YES_OR_NO = re.compile(r"^(?:yes|no)\s*(?:[,.!:;—–]\s*|$)", re.IGNORECASE)
 _ATTRIBUTION = re.compile(r"^(?:according to|under|in|per|as stated in|based on) (.{3,120}?), (?=\w)", re.IGNORECASE)
@@ -57,7 +57,12 @@ class Writer:
             yield self._add("- " + self._plain(fact), then="\n")
 
     def as_prose(self, llm: Llm, groups: Sequence[Group]) -> Generator[Stage | Token, None, None]:
-        for batch in _batches(groups):
+        # Prose is not built on a statement that was only partly verified, but on its source's own words.
+        firm = [
+            (question, [verbatim(f.quote) if f.verdict == "partial" else f for f in facts])
+            for question, facts in groups
+        ]
+        for batch in _batches(firm):
             self._gap = "\n\n"
             facts, pending = _facts_of(batch), ""
             with closing(llm.stream(_prompt(batch))) as reply:
@@ -94,12 +99,19 @@ class Writer:
 
     def _checked(self, written: str, facts: list[Fact]) -> Iterator[Token]:
         sentence = _YES_OR_NO.sub("", _DECORATION.sub("", citations.without_markers(written)))
+        for name in sorted({section(fact) for fact in facts}, key=len, reverse=True):
+            sentence = re.sub(rf"^Section: {re.escape(name)}(?!\w)[,:.]?\s*", "", sentence)  # copied from the prompt
         key = tuple(wording.words(sentence))
         if not any(word.isalpha() for word in key) or key in self._seen:
             return
         self._seen.add(key)
         if sentence.split()[0].isalpha() and sentence.split()[0].islower():
             sentence = sentence[0].upper() + sentence[1:]
+        if copied := next((fact for fact in facts if support.repeats(sentence, fact.statement)), None):
+            # Its own text, since the same words can come with another sign or currency.
+            self._told.append(copied)
+            yield self._add(self._plain(copied))
+            return
         grounds = self._grounds(sentence, citations.cited(written), facts)
         if isinstance(grounds, str):
             if not any(support.repeats(sentence, earlier.statement) for earlier in self.rejected):
@@ -112,9 +124,6 @@ class Writer:
         """The facts that support a sentence, or why there are none. Its citations only say where to look first."""
         if any(not 1 <= number <= len(facts) for number in cited):
             return "It cites a fact that does not exist."
-        for fact in facts:
-            if support.repeats(sentence, fact.statement):
-                return [fact]
         if any(support.repeats(sentence, earlier.statement) for earlier in self.rejected):
             return "It was rejected as a fact."
 

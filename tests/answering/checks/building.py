@@ -41,4 +41,5 @@ def finding(question, corpus):
     logits = reranker().relevance(question, [f"{p.heading}\n{p.text}" for p in corpus])
     found = sorted((replace(p, logit=x) for p, x in zip(corpus, logits, strict=True)), key=lambda p: -p.logit)[:5]
     candidates = weigh(question, found)
-    return Finding(question, found, candidates, candidates[0].chance, found[0].logit > -2)
+    passed = found[0].logit > -2
+    return Finding(question, found, candidates, float(passed), passed)

@@ -59,9 +59,7 @@ class Endpoint(ThreadingHTTPServer):
         self.replies = {
             "extract": _first_line,
             "verify": lambda prompt: {"quote": inside("source", prompt).splitlines()[-1], "verdict": "yes"},
-            "write": lambda prompt: " ".join(
-                f"{statement} {marker}" for marker, statement in re.findall(r"(\[\d+\]) .*?: (.*)", prompt)
-            ),
+            "write": lambda prompt: inside("facts", prompt),
             "cover": lambda prompt: {"quote": inside("facts", prompt).splitlines()[0], "state": "covered"},
         }
 
