@@ -4,10 +4,10 @@ import posixpath
 from datetime import date
 
 from django.core.exceptions import ValidationError
-from django.db.models import Count, Q
 
 from documents import actions, originals, visibility
 from documents.models import Document, Version
+from documents.review import holding
 
 FRONT_MATTER = {
     "owner": ("owner",),
@@ -21,7 +21,7 @@ def publish(version: Version, document: Document, index_id: int) -> None:
     """Call it inside `steps.writing`."""
     before = document.current
     if before is None or before.title != version.title:  # else a title given in the admin stands
-        document.title = version.title
+        document.title = holding.indexed_title(version)
     document.warnings = version.warnings + _apply_front_matter(document, version, before)
     document.current, document.pages = version, version.pages
     document.status, document.progress, document.error = Document.Status.READY, 100, ""
@@ -37,8 +37,7 @@ def publish(version: Version, document: Document, index_id: int) -> None:
 
 def count_chunks(document: Document, index_id: int) -> None:
     document.index_id = index_id
-    counts = document.chunks().aggregate(all=Count("pk"), waiting=Count("pk", Q(held=True)))
-    document.chunk_count, document.held_count = counts["all"], counts["waiting"]
+    document.chunk_count, document.held_count = document.chunks().count(), holding.waiting_in(document)
 
 
 def _front_matter(version: Version | None) -> dict[str, str]:

@@ -1,10 +1,14 @@
 """Read the stored text back."""
 
+from dataclasses import replace
+
 from documents.chunking.units import Unit
 from documents.models import StoredBlock
 from documents.parsers.blocks import Block, Kind
+from documents.review import holding
 
 REACH = 500  # blocks on either side; a longer list or table is shown around the quote, with its header
+HELD = "[held for review]"
 
 
 def blocks_of(version_id: int) -> list[Block]:
@@ -31,7 +35,19 @@ def surroundings(version_id: int, unit: Unit) -> dict[int, Block]:
     if first == unit.block - REACH and unit.kind == Kind.ROW:
         head = stored.filter(group=blocks[first].group, data__kind__in=[Kind.CAPTION, Kind.HEADER], position__lt=first)
         around = {at: Block.from_json(data) for at, data in head.values_list("position", "data")} | around
-    return {at: block for at, block in around.items() if at == unit.block or not block.hidden}
+    return without_held(version_id, {at: b for at, b in around.items() if at == unit.block or not b.hidden})
+
+
+def without_held(version_id: int, blocks: dict[int, Block]) -> dict[int, Block]:
+    """The blocks with a note in place of held text. In a long one it is padded, so that offsets still hold."""
+    shown = dict(blocks)
+    for at, ranges in holding.ranges_of(holding.unapproved(version_id).only("ranges")).items():
+        for start, end in ranges if at in shown else ():
+            text = shown[at].text
+            note = HELD if end - start == len(text) else HELD.ljust(end - start)[: end - start]
+            links = tuple(link for link in shown[at].links if link.end <= start or end <= link.start)
+            shown[at] = replace(shown[at], text=text[:start] + note + text[end:], links=links)
+    return shown
 
 
 def _belong_together(before: Block, after: Block) -> bool:

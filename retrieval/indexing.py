@@ -3,13 +3,18 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 
 from documents import publishing, steps, visibility
-from documents.chunking.chunker import Chunker, Cut
+from documents.chunking.chunker import Cut
+from documents.injection.paraphrases import Paraphrases
 from documents.models import Chunk, Document, Version
+from documents.review import holding, screening
+from documents.review.cutting import GuardedChunker
 from documents.tasks import READING_SHARE
 from documents.text import blocks_of
 from retrieval import bm25, indexes, tokens, vectors
@@ -61,19 +66,30 @@ def _writing(version: Version, index: Index) -> Iterator[Document]:
 def _cut(version: Version, index: Index) -> None:
     recipe = index.recipe
     embedder = recipe.embedder()
-    chunker = Chunker(
-        blocks_of(version.pk),
-        version.title,
+    blocks = blocks_of(version.pk)
+    if not version.scanned:
+        screening.screen_text(version, blocks, paraphrases_of(index))
+    chunker = GuardedChunker(
+        blocks,
+        holding.indexed_title(version),
         recipe.budget(),
         embedder.count,
         recipe.chunker,
         lambda sentences: embedder.embed(sentences, recipe.document_prefix),
+        flags=list(version.flags.all()),
     )
     rows = [_chunk(version, index, position, cut) for position, cut in enumerate(chunker.cuts())]
     with _writing(version, index):
         Chunk.objects.bulk_create(rows, batch_size=500)
+        holding.mark(version)
         version.warnings = list(dict.fromkeys(version.warnings + chunker.warnings))
         version.save(update_fields=["warnings"])
+
+
+def paraphrases_of(index: Index) -> Paraphrases:
+    recipe = index.recipe
+    embed = partial(recipe.embedder().embed_whole, prefix=recipe.document_prefix)
+    return Paraphrases(embed, f"{recipe.embed_identity} {recipe.document_prefix}", settings.RAG_CACHE_DIR)
 
 
 def _chunk(version: Version, index: Index, position: int, cut: Cut) -> Chunk:
@@ -103,7 +119,7 @@ def _in_file_order(place: tuple[int | None, int | None]) -> tuple[int, int]:
 
 def write_postings(version: Version, index: Index) -> None:
     """Held chunks are left out, so that they change no statistic either."""
-    language, title = index.recipe.language, version.title
+    language, title = index.recipe.language, holding.indexed_title(version)
     rows = Chunk.objects.filter(version=version, index_id=index.pk, held=False).order_by("pk")
     bm25.write_segment(
         index,
@@ -113,6 +129,18 @@ def write_postings(version: Version, index: Index) -> None:
             for chunk_id, section, text in rows.values_list("pk", "section", "text").iterator()
         ),
     )
+
+
+def rewrite_postings(*, version: Version, **_: Any) -> None:
+    """Receives `holding.holds_changed`."""
+    for index in Index.objects.filter(segments__version=version).exclude(state=Index.State.RETIRED):
+        write_postings(version, index)
+
+
+def screen_new_names(*, instance: Document, update_fields: frozenset[str] | None, **_: Any) -> None:
+    """Receives every save of a document, so that no way of renaming it gets past the scan."""
+    if update_fields is None and screening.names_changed(instance):
+        screening.screen_names(instance, paraphrases_of(indexes.active()))
 
 
 def copy_scopes(*, version_id: int, **_: Any) -> None:

@@ -1,0 +1,44 @@
+"""When the scan runs: once on each version's text, and again whenever a document's path or title changes."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+
+from accounts import audit
+from documents import steps
+from documents.injection.paraphrases import Paraphrases
+from documents.models import Document, Flag, Version
+from documents.parsers.blocks import Block
+from documents.review import flagging, holding
+
+
+def screen_text(version: Version, blocks: Sequence[Block], paraphrases: Paraphrases) -> None:
+    """Before the version is first cut."""
+    names = [version.document.path, version.title]
+    findings = flagging.in_blocks(blocks, paraphrases) + flagging.in_names(names[0], names[1:], paraphrases)
+    with steps.writing(version) as document:
+        _record(flagging.store(findings, version, document), document)
+        version.scanned, version.scanned_names = True, names
+        version.save(update_fields=["scanned", "scanned_names"])
+
+
+def names_changed(document: Document) -> bool:
+    unchanged = Version.objects.filter(pk=document.current_id, scanned_names=[document.path, document.title])
+    return document.current_id is not None and not unchanged.exists()
+
+
+@transaction.atomic
+def screen_names(document: Document, paraphrases: Paraphrases) -> None:
+    """After a saved document was renamed, moved or given another title."""
+    version = Version.objects.get(pk=document.current_id or 0)
+    stale, _ = version.flags.filter(kind=Flag.Kind.PATH).exclude(text=document.path).delete()
+    findings = flagging.in_names(document.path, [document.title], paraphrases)
+    _record(flagging.store(findings, version, document), document)
+    if stale or findings:
+        holding.apply(document, version)
+    Version.objects.filter(pk=version.pk).update(scanned_names=[document.path, document.title])
+
+
+def _record(flags: Sequence[Flag], document: Document) -> None:
+    if waiting := [flag.digest for flag in flags if flag.state == Flag.State.WAITING]:
+        audit.record("review.flagged", acting_user=None, target=document.pk, sha256=waiting)
