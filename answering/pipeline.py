@@ -13,7 +13,7 @@ from django.conf import settings
 
 from accounts import ratelimit
 from accounts.models import User
-from answering import presenting, quoting, records
+from answering import presenting, quoting, records, tracing
 from answering.conflicts.detect import find_conflicts
 from answering.finding import Finder
 from answering.models import Query
@@ -43,11 +43,13 @@ class Run:
 
     def __init__(self, user: User, asked: Question) -> None:
         self.started = self._lap = time.perf_counter()
+        self._epoch = time.time_ns() - round(self.started * 1e9)
+        self._laps: list[tracing.Lap] = []
         self.user, self.asked = user, asked
         conversation = records.conversation_for(user, asked.conversation)
         if settings.RAG_RATE_LIMIT:
             ratelimit.spend(f"questions {user.pk}", *settings.RAG_RATE_LIMIT)
-        self.history = records.history(user, conversation)
+        self.history = records.history(user, conversation) or list(asked.earlier)
         self.query, self.snapshot = records.blank(user, asked, conversation, indexes.active())
 
     def events(self) -> Generator[Event, None, None]:
@@ -69,6 +71,7 @@ class Run:
             raise
         finally:
             records.save(query, self.snapshot)
+            tracing.send(query, self.snapshot, self._laps, self._clock(self.started), self._clock(time.perf_counter()))
         yield Event("answer", answer)
 
     def _completed(self, content: Json) -> Json:
@@ -134,12 +137,16 @@ class Run:
                         yield Event("token", {"text": step.text})
 
     def _finished(self, stage: Stage) -> Event:
-        took, self._lap = _milliseconds_since(self._lap), time.perf_counter()
+        began, took, self._lap = self._lap, _milliseconds_since(self._lap), time.perf_counter()
+        self._laps.append(tracing.Lap(stage.name, self._clock(began), self._clock(self._lap), stage.detail))
         timings = self.query.timings_ms
         timings[stage.name] = round(timings.get(stage.name, 0) + took, 1)
         if stage.detail:
             self.snapshot.trace.append({"stage": stage.name, **stage.detail})
         return Event("stage", {"name": stage.name, "ms": took})
+
+    def _clock(self, moment: float) -> int:
+        return self._epoch + round(moment * 1e9)
 
 
 def _replay(content: Json) -> Generator[Event, None, None]:

@@ -13,7 +13,8 @@ from django.db import transaction
 from django.http import Http404
 from django.utils import timezone
 
-from accounts.models import User
+from accounts.locks import lock_until_commit
+from accounts.models import AuditEvent, User
 from answering import gate
 from answering.models import Conversation, Query, Snapshot
 from answering.presenting import Json
@@ -25,6 +26,7 @@ from retrieval.serializers import sources_of
 
 CACHED_FOR = timedelta(minutes=30)
 REMEMBERED_TURNS = 4
+PURGE_LOCK = "purge"
 RELEASE = version("honestrag")
 WITHHELD = "This answer quoted a document that has been deleted, or that you may not read."
 
@@ -142,12 +144,40 @@ def text_digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
+def redact(snapshot: Snapshot, document_id: UUID) -> bool:
+    """Take a document that was merely found out of a snapshot. False if the rest may repeat it, and must go too."""
+    gone = str(document_id)
+    if gone in cited_in(snapshot.answer) or all(source["document_id"] != gone for source in snapshot.found):
+        return False
+    snapshot.documents = [pk for pk in snapshot.documents if pk != document_id]
+    snapshot.found = [source for source in snapshot.found if source["document_id"] != gone]
+    snapshot.trace, snapshot.standalone = [], snapshot.question
+    if snapshot.answer:
+        sources = [source for source in snapshot.answer["sources"] if source["document_id"] != gone]
+        parts = [part | {"question": snapshot.question} for part in snapshot.answer["parts"]]
+        snapshot.answer = snapshot.answer | {"sources": sources, "rejected": [], "parts": parts}
+    return True
+
+
+def _remembered_documents(query: Query) -> set[UUID]:
+    """A follow-up is rewritten from the answers before it, so its snapshot may hold their documents' text."""
+    earlier = Snapshot.objects.filter(query__conversation=query.conversation_id).exclude(answer={})
+    answers = earlier.order_by("-query__at").values_list("answer", flat=True)[:REMEMBERED_TURNS]
+    return {UUID(pk) for answer in answers for pk in cited_in(answer)}
+
+
 @transaction.atomic
 def save(query: Query, snapshot: Snapshot) -> None:
+    lock_until_commit(PURGE_LOCK, shared=True)
     if query.conversation._state.adding:
         query.conversation.save(force_insert=True)
+    else:
+        snapshot.documents = sorted({*snapshot.documents, *_remembered_documents(query)})
     query.save(force_insert=True)
-    snapshot.save(force_insert=True)
+    # A purge may have run while this question was being answered.
+    purged = AuditEvent.objects.filter(action="document.purged", target__in=snapshot.documents)
+    if all(redact(snapshot, pk) for pk in set(purged.values_list("target", flat=True)) if pk):
+        snapshot.save(force_insert=True)
 
 
 def blank(user: User, asked: Question, conversation: Conversation, index: Index) -> tuple[Query, Snapshot]:

@@ -14,6 +14,7 @@ from django.conf import settings
 from django.db import DatabaseError, close_old_connections, connections
 from django_q.cluster import Cluster
 
+from answering.audit import erasing
 from documents import originals, steps, visibility, workers
 from documents.folders.scans import Watcher
 from documents.models import Folder
@@ -40,6 +41,7 @@ def work() -> None:
             (sweep, 10),
             (partial(scan_folders, Watcher()), settings.RAG_WATCH_SECONDS),
             (originals.remove_orphans, 3600),
+            (erasing.enforce_retention, 3600),
         ]
         for chore in chores:
             threading.Thread(target=_repeat, args=chore, daemon=True).start()

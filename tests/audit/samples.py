@@ -1,0 +1,5 @@
+BIKES = "# Bikes\n\nA bicycle locker costs 12 euros a month."
+SALARIES = "# Salaries\n\nThe salary of a quartermaster is 71,500 euros a year."
+LOCKER = "How much does a bicycle locker cost?"
+SALARY = "What is the salary of a quartermaster?"
+UNKNOWN = "Who won the chess tournament?"
