@@ -3,6 +3,9 @@
 So nothing that they give, and no account that they take over, lets them read or do more than they could before.
 """
 
+from typing import NamedTuple
+from uuid import UUID
+
 from django.contrib.auth.models import Group, Permission
 from django.db.models import Q, QuerySet
 
@@ -23,8 +26,8 @@ def permissions(actor: User) -> QuerySet[Permission]:
 
 
 def groups(actor: User) -> QuerySet[Group]:
-    within = Group.objects.exclude(tags__in=_other_tags(actor)).exclude(permissions__in=_other_permissions(actor))
-    return within.order_by("name")
+    every = Group.objects.order_by("name")
+    return every if actor.is_superuser else every.exclude(pk__in=_beyond(actor).groups)
 
 
 def users(actor: User) -> QuerySet[User]:
@@ -32,14 +35,14 @@ def users(actor: User) -> QuerySet[User]:
     every = User.objects.order_by("username")
     if actor.is_superuser:
         return every
-    other_groups = Group.objects.exclude(pk__in=groups(actor).values("pk"))
+    beyond = _beyond(actor)
     return (
         every.filter(is_superuser=False)
         .exclude(pk=actor.pk)  # or they could join an empty group, and wait for it to be granted a tag
-        .exclude(tags__in=_other_tags(actor))
-        .exclude(user_permissions__in=_other_permissions(actor))
-        .exclude(groups__in=other_groups)
-        .exclude(provider_groups__in=other_groups)
+        .exclude(tags__in=beyond.tags)
+        .exclude(user_permissions__in=beyond.permissions)
+        .exclude(groups__in=beyond.groups)
+        .exclude(provider_groups__in=beyond.groups)
     )
 
 
@@ -47,9 +50,15 @@ def may_manage(actor: User, user: User) -> bool:
     return actor.has_perm("accounts.change_user") and users(actor).contains(user)
 
 
-def _other_tags(actor: User) -> QuerySet[Tag]:
-    return Tag.objects.exclude(pk__in=held_by(actor).values("pk"))
+class _Beyond(NamedTuple):
+    tags: list[UUID]
+    permissions: list[int]
+    groups: list[int]
 
 
-def _other_permissions(actor: User) -> QuerySet[Permission]:
-    return Permission.objects.exclude(pk__in=permissions(actor).values("pk"))
+def _beyond(actor: User) -> _Beyond:
+    """What the actor lacks. As lists, since nesting these queries in one another is slow to build and to plan."""
+    tags = list(Tag.objects.exclude(pk__in=held_by(actor).values("pk")).values_list("pk", flat=True))
+    rights = list(Permission.objects.exclude(pk__in=permissions(actor).values("pk")).values_list("pk", flat=True))
+    groups = Group.objects.filter(tags__in=tags).union(Group.objects.filter(permissions__in=rights))
+    return _Beyond(tags, rights, [group.pk for group in groups])

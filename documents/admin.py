@@ -203,6 +203,9 @@ class FolderAdmin(ReadOnlyAdmin[Folder]):
     ordering = ["location"]
     actions = ["rescan"]
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Folder]:
+        return Folder.objects.all() if user_of(request).is_superuser else Folder.objects.none()
+
     @admin.action(description="Rescan all watched folders", permissions=["view"])
     def rescan(self, request: HttpRequest, queryset: QuerySet[Folder]) -> None:
         actions.rescan(acting_user=user_of(request))

@@ -1,11 +1,20 @@
 import re
+from contextlib import contextmanager
 
+from django.db import transaction
 from django.test import Client
 
 from accounts.actions import add_user
 from accounts.models import AuditEvent
 
 PASSWORD = "otter lantern quietly"
+
+
+@contextmanager
+def taken_back():
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
 
 
 def person(name, *tags, roles=(), **options):
