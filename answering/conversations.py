@@ -61,6 +61,13 @@ def turn_of(user: User, snapshot: Snapshot) -> Json:
     }
 
 
+def may_read_before(user: User, snapshot: Snapshot) -> bool:
+    """Whether the user may read the answers before this one, with whose words a follow-up is rewritten."""
+    query = snapshot.query
+    before = Snapshot.objects.filter(query__conversation=query.conversation_id, query__at__lt=query.at)
+    return all(records.answer_for(user, earlier) for earlier in before.exclude(answer={}).defer("found", "trace"))
+
+
 def rename(conversation: Conversation, title: str) -> None:
     title = " ".join("".join(c if c.isprintable() else " " for c in title).split())
     if not 0 < len(title) <= LONGEST_TITLE:

@@ -97,7 +97,6 @@ class Recheck(models.Model):
     """A question asked again from the gap report, which therefore does not count as someone asking it."""
 
     snapshot = models.OneToOneField(Snapshot, models.CASCADE, primary_key=True, related_name="recheck")
-    of = models.ForeignKey(Snapshot, models.SET_NULL, null=True, related_name="+")
 
     class Meta:
         default_permissions = ()

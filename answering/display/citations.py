@@ -122,6 +122,11 @@ class Shown:
         }
 
     @property
+    def cautions(self) -> str:
+        """Triage has a banner of its own."""
+        return " ".join(notice["text"] for notice in self.answer["notices"] if notice["kind"] != "triage")
+
+    @property
     def open_parts(self) -> list[Json]:
         partial = self.answer["status"] == "partial"
         return [part for part in self.answer["parts"] if partial and part["state"] != "covered"]
@@ -149,8 +154,20 @@ def _behind(statement: str, facts: list[Json]) -> list[Json]:
 
 
 def _places(facts: list[Json]) -> str:
+    """Where all of the quotes stand, naming a page that they share only once."""
     ordered = sorted(facts, key=lambda fact: (fact["page"] or 0, fact["lines"] or []))
-    return "; ".join(filter(None, dict.fromkeys(map(place_of, ordered))))
+    if len({fact[key] for fact in facts for key in ("page", "last_page")}) > 1 or not all(f["lines"] for f in facts):
+        return "; ".join(filter(None, dict.fromkeys(map(place_of, ordered))))
+    spans: list[list[int]] = []
+    for first, last in (fact["lines"] for fact in ordered):
+        if spans and first <= spans[-1][1] + 1:
+            spans[-1][1] = max(spans[-1][1], last)
+        else:
+            spans.append([first, last])
+    if len(spans) == 1:
+        return place_of(ordered[0] | {"lines": spans[0]})
+    lines = ", ".join(str(first) if first == last else f"{first}–{last}" for first, last in spans)
+    return f"page {ordered[0]['page']}, lines {lines}" if ordered[0]["page"] else f"lines {lines}"
 
 
 def _bare(text: str, fact: Json) -> Json:

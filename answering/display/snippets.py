@@ -37,4 +37,8 @@ def result_of(passage: Passage, query: str, language: str) -> Json:
     runs.append({"text": text[at:end] + " …" * (last + 1 < len(units)), "marked": False})
     source = source_of(passage, 0)
     span = (units[best].start, units[best].end) if hits else (0, len(text))
-    return source | {"snippet": runs, "href": marks.address([(source, *span)])}
+    return source | {
+        "snippet": runs,
+        "matches": bool(hits or passage.sparse_rank),
+        "href": marks.address([(source, *span)]),
+    }

@@ -23,7 +23,7 @@ def _frame(days: list[date], series: Series, top: float, worded: Wording) -> Jso
         for at in range(len(days))
     ]
     return {
-        "ticks": [worded(top), worded(top / 2), worded(0)],
+        "ticks": [worded(top), worded(top / 2), "0"],
         "days": [days[0], days[len(days) // 2], days[-1]],
         "names": list(series),
         "rows": [

@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import Http404
 
 from accounts.models import User
-from answering import pipeline, records, requests
+from answering import conversations, pipeline, records, requests
 from answering.insights import asked, grouping
 from answering.models import Feedback, Query, Recheck, Snapshot
 from answering.presenting import Json
@@ -79,18 +79,11 @@ def _misses(viewer: User, snapshot: Snapshot) -> Iterator[Miss]:
     complaints = {given.kind: given.reason for given in snapshot.feedback.all() if given.kind in COMPLAINTS}
     open_parts = [part["question"] for part in answer["parts"] if part["state"] != "covered"]
     questions = open_parts or [snapshot.standalone]
-    if questions != [snapshot.question] and not _may_read_before(viewer, snapshot):
+    if questions != [snapshot.question] and not conversations.may_read_before(viewer, snapshot):
         questions = [snapshot.question]
     query = snapshot.query
     for part, question in enumerate(questions):
         yield Miss(query.pk, part, question, query.user_id, query.at, answer["status"] != "answered", complaints)
-
-
-def _may_read_before(viewer: User, snapshot: Snapshot) -> bool:
-    """A follow-up is rewritten with words from the answers before it."""
-    query = snapshot.query
-    before = Snapshot.objects.filter(query__conversation=query.conversation_id, query__at__lt=query.at)
-    return all(records.answer_for(viewer, earlier) for earlier in before.exclude(answer={}).defer("found", "trace"))
 
 
 def report(viewer: User, period: int) -> tuple[list[Gap], bool]:
@@ -130,4 +123,4 @@ def ask_again(viewer: User, snapshot_id: UUID, part: int) -> None:
         for _ in run.events():
             pass
     finally:
-        Recheck.objects.create(snapshot=run.snapshot, of=snapshot)
+        Recheck.objects.create(snapshot=run.snapshot)

@@ -18,7 +18,7 @@ UNRELATED = (
     "Which browsers does the product support?",
     "What happens after a failed audit?",
 )
-SAME = 0.5
+SAME = 0.4  # from 0.5, questions that only share their wording are merged
 
 
 @lru_cache(maxsize=5000)

@@ -46,6 +46,13 @@ def trail(source: Json) -> str:
 
 
 @register.filter
+def understood_as(turn: Json) -> str:
+    """What a follow-up was taken to ask."""
+    parts = turn["answer"]["parts"] if turn["answer"] and turn["answer"]["facts"] else []
+    return parts[0]["question"] if len(parts) == 1 and parts[0]["question"] != turn["question"] else ""
+
+
+@register.filter
 def limits_in_words(limits: Json) -> str:
     if not limits:
         return ""

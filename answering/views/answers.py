@@ -10,6 +10,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from accounts import audit
 from accounts.authentication import user_of
+from accounts.models import User
 from answering import conversations, feedback, records
 from answering.models import Conversation, Query, Snapshot
 from answering.presenting import Json
@@ -29,13 +30,16 @@ def permanent(request: HttpRequest, query_id: UUID) -> HttpResponse:
     if not own:
         if not turn["answer"]:
             raise Http404("There is no such answer.")
-        turn |= {"answer": _for_anyone(turn["answer"]), "options": {}, "feedback": {}}
+        turn |= {"answer": _for_guest(user, snapshot, turn["answer"]), "options": {}, "feedback": {}}
         audit.record("answer.opened", acting_user=user, target=query_id)
     context = {"turn": turn, "guest": not own, "conversation_id": snapshot.query.conversation_id if own else None}
     return render(request, "portal/answer/page.html", context)
 
 
-def _for_anyone(answer: Json) -> Json:
+def _for_guest(guest: User, snapshot: Snapshot, answer: Json) -> Json:
+    if not conversations.may_read_before(guest, snapshot):
+        state = {"answered": "covered", "partial": "missed", "refused": "declined"}[answer["status"]]
+        answer = answer | {"parts": [{"question": snapshot.question, "state": state}]}
     return answer | {
         "notices": [notice for notice in answer["notices"] if notice["kind"] in NOTICES_FOR_ANYONE],
         "sources": [source for source in answer["sources"] if source["cited"]],

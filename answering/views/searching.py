@@ -16,6 +16,7 @@ from retrieval.search import Retriever
 from retrieval.serializers import SearchSerializer
 
 RESULTS = 20
+RELATED = 0.001  # the reranker's score, for a passage that has none of the words
 MODES = {"hybrid": "Words and meaning", "sparse": "Words only", "dense": "Meaning only"}
 
 
@@ -40,4 +41,6 @@ def _outcome(user: User, serializer: SearchSerializer) -> Json:
         passages = retriever.search(asked["query"], RESULTS)
     except (TooLong, SetupError) as error:
         return {"problem": str(error)}
-    return {"results": [result_of(passage, asked["query"], retriever.index.recipe.language) for passage in passages]}
+    results = [result_of(passage, asked["query"], retriever.index.recipe.language) for passage in passages]
+    close = [result for result in results if result["matches"] or result["score"] >= RELATED]
+    return {"results": close, "remote": [result for result in results if result not in close]}

@@ -84,6 +84,7 @@ function finish(pending, answer) {
   pending.outerHTML = answer.html;
   revealQuotes(turns.lastElementChild);
   byId("history").innerHTML = answer.history;
+  document.querySelector(".places [aria-current]")?.removeAttribute("aria-current");
   history.replaceState(null, "", answer.url);
   form.elements.conversation.value = answer.conversation;
   field.placeholder = "Ask a follow-up";
