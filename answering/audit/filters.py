@@ -1,5 +1,6 @@
 """What narrows the audit log, the same in the admin, in exports and on the command line."""
 
+import json
 from collections.abc import Mapping
 from typing import Any, TypeVar
 from uuid import UUID
@@ -7,7 +8,8 @@ from uuid import UUID
 from django import forms
 from django.contrib.postgres.expressions import ArraySubquery
 from django.core.exceptions import ValidationError
-from django.db.models import Q, QuerySet
+from django.db.models import BooleanField, QuerySet
+from django.db.models.expressions import RawSQL
 
 from accounts.models import AuditEvent, User
 from answering.models import Query
@@ -62,10 +64,9 @@ class Filters(forms.Form):
         if given["triage"]:
             queries = queries.filter(triage=True)
         if given["document"]:
-            found = Q(pk__in=[])
-            for pk in self._documents(viewer):  # in the record itself, which outlives its text
-                found |= Q(searches__contains=[{"passages": [{"document_id": str(pk)}]}])
-            queries = queries.filter(found)
+            # Looked for in the record itself, which outlives its text.
+            shapes = [json.dumps([{"passages": [{"document_id": str(pk)}]}]) for pk in self._documents(viewer)]
+            queries = queries.filter(RawSQL("searches @> ANY(%s::jsonb[])", [shapes], BooleanField()))
         if given["words"]:
             queries = queries.filter(snapshot__question__icontains=given["words"])
             if not viewer.is_superuser:  # or a search could spell out a question that is withheld

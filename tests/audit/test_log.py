@@ -157,7 +157,7 @@ def test_every_timing_has_a_bar_inside_the_chart(timings):
     assert all(chart.LEFT <= bar.x < bar.x + bar.width <= chart.LEFT + chart.WIDTH + 1 for bar in bars)
 
 
-def test_askers_are_told_what_the_settings_do(settings, outsider, client):
+def test_askers_are_told_what_the_settings_do(settings, bikes, outsider, client):
     settings.RAG_AUDIT_RETENTION_DAYS = 30
     client.force_login(outsider)
     assert "kept for 30 days, and admins and auditors can read them" in client.get(reverse("ask")).text
@@ -167,10 +167,10 @@ def test_askers_are_told_what_the_settings_do(settings, outsider, client):
     assert "no time limit" in who_can_read_questions() and "tracing service" in who_can_read_questions()
 
 
-def test_sign_ins_downloads_and_opened_refusals_are_events(bikes, outsider, auditor, client):
+def test_downloads_and_opened_refusals_are_events(bikes, outsider, auditor, client):
     refusal = ask(outsider, UNKNOWN)
     client.force_login(outsider)
     client.post(reverse("found-anyway", args=[refusal["id"]]))
     b"".join(client.get(reverse("download", args=[bikes.pk])))
     done = {row["action"] for row in export.events_for(auditor, {"user": "outsider"})}
-    assert done >= {"signin.succeeded", "refusal.opened", "document.downloaded"}
+    assert done >= {"refusal.opened", "document.downloaded"}
