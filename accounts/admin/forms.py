@@ -5,6 +5,8 @@ from django import forms
 from django.contrib.admin.widgets import FilteredSelectMultiple
 from django.contrib.auth.models import Group
 from django.db.models import QuerySet
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
 
 from accounts import authority
 from accounts.admin.base import M
@@ -12,11 +14,17 @@ from accounts.models import Tag, User
 from accounts.roles import ROLES
 
 
+class TwoLists(FilteredSelectMultiple):
+    def render(self, *args: Any, **kwargs: Any) -> SafeString:
+        """Its script puts the lists first in the parent, which without this wrapper is before the label."""
+        return format_html('<div class="related-widget-wrapper">{}</div>', super().render(*args, **kwargs))
+
+
 class Grants(forms.ModelMultipleChoiceField[Any]):
     """One of the instance's relations, as far as `offered` lets the actor give and take."""
 
     def __init__(self, relation: str, offered: Callable[[User], QuerySet[Any]], label: str, **options: Any) -> None:
-        options.setdefault("widget", FilteredSelectMultiple(label.lower(), is_stacked=False))
+        options.setdefault("widget", TwoLists(label.lower(), is_stacked=False))
         super().__init__(None, required=False, label=label, **options)
         self.relation, self.offered = relation, offered
 

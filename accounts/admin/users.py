@@ -36,7 +36,7 @@ class UserAdmin(ActorAdmin[User]):
     """Nobody types another's password here: a new user gets an invitation, and a forgetful one a reset link."""
 
     form = UserForm
-    list_display = ["username", "email", "member_of", "signs_in", "is_active", "is_superuser", "last_login"]
+    list_display = ["username", "member_of", "signs_in", "is_active", "is_superuser", "last_login"]
     list_filter = ["is_active", "is_superuser", GroupFilter]
     search_fields = ["username", "first_name", "last_name", "email"]
     readonly_fields = ["signs_in", "last_login", "reads", "from_provider", "member_of"]
@@ -77,7 +77,7 @@ class UserAdmin(ActorAdmin[User]):
 
     @admin.display(description="signs in with")
     def signs_in(self, user: User) -> str:
-        ways = [settings.RAG_OIDC_NAME] if user.identity else []
+        ways = ["single sign-on"] if user.identity else []
         if user.has_usable_password():
             ways.append("password (locked)" if lockout.is_locked(user.username) else "password")
         return " or ".join(ways) or "nothing yet"

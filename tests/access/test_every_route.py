@@ -81,20 +81,21 @@ class Visitor:
 
 
 def unclassified(keeper, route):
-    try:
-        replies = [keeper.send(route, method) for method in route.methods]
-    except KeyError as unknown:
-        return f"the walk does not know its parameter {unknown}"
-    if errors := [reply.error for reply in replies if reply.error]:
-        return f"it fails for a superuser with {errors[0]!r}"
-    closed_to_all = route.model_admin and all(reply.status in (403, 404) for reply in replies)
-    if (
-        all(reply.is_refusal for reply in replies)
-        and not closed_to_all
-        and route.pattern not in routes.UNUSED | routes.PUBLIC
-    ):
-        return f"the walk cannot use it even as a superuser: {[reply.status for reply in replies]}"
-    return None
+    statuses = []
+    for method in route.methods:
+        try:
+            reply = keeper.send(route, method)
+        except KeyError as unknown:
+            return f"the walk does not know its parameter {unknown}"
+        if reply.error:
+            return f"it fails for a superuser with {reply.error!r}"
+        if not reply.is_refusal:
+            return None
+        statuses.append(reply.status)
+    closed_to_all = route.model_admin and set(statuses) == {403}  # such as adding to a read-only list
+    if closed_to_all or route.pattern in routes.UNUSED | routes.PUBLIC:
+        return None
+    return f"the walk cannot use it even as a superuser: {statuses}"
 
 
 def faults_of(visitor, route):

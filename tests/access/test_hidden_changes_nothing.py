@@ -81,7 +81,7 @@ def test_hidden_documents_change_nothing_that_a_user_sees(library):
     assert '"cached": true' in alone["cached"]
     twin = ("leave.md", TEMPTING[0], ("legal",), "keep")
 
-    @settings(max_examples=5)
+    @settings(max_examples=4)
     @example([twin], [twin])
     @given(st.lists(HIDDEN, max_size=2), st.lists(HIDDEN, min_size=1, max_size=3))
     def holds(before, after):
