@@ -74,6 +74,8 @@ class Shown:
                 citations.append(self.citation(_behind(text, facts)))
             else:
                 text += f" [{index}]"
+        if any(citation["partial"] for citation in citations):
+            text = text.removesuffix(" (partly verified)")  # the marker says it
         return {"text": text, "citations": citations}
 
     @cached_property

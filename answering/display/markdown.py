@@ -18,7 +18,7 @@ def _quoted(text: str) -> str:
 
 
 def _marker(citation: Json) -> str:
-    return rf"\[{citation['number']}\]"
+    return rf"\[{citation['number']}{', partly supported' if citation.get('partial') else ''}\]"
 
 
 def as_markdown(question: str, shown: Shown, site: str) -> str:

@@ -3,7 +3,6 @@
 from functools import lru_cache
 
 import numpy as np
-from sklearn.cluster import AgglomerativeClustering
 
 from inference.runtime import Floats
 from retrieval.recipes import Recipe
@@ -35,6 +34,9 @@ def _distances(recipe: Recipe, questions: list[str]) -> Floats:
 
 def group(recipe: Recipe, questions: list[str]) -> list[list[str]]:
     """Each distinct question once, with the most typical of each group first."""
+    # Imported here, or every command would wait for it while the admin is loaded.
+    from sklearn.cluster import AgglomerativeClustering
+
     questions = sorted(set(questions))
     if len(questions) < 2:
         return [[question] for question in questions]

@@ -47,5 +47,5 @@ class Visitor:
             self.page.emulate_media(color_scheme=scheme)
             faults = Axe().run(self.page).response["violations"]
             serious = [fault for fault in faults if fault["impact"] in ("serious", "critical")]
-            assert [(fault["id"], [node["html"] for node in fault["nodes"]]) for fault in serious] == []
-            assert self.page.evaluate("document.documentElement.scrollWidth") <= size["width"]
+            assert not serious, [(node["html"], node["failureSummary"]) for fault in serious for node in fault["nodes"]]
+            assert self.page.evaluate("document.documentElement.scrollWidth") <= size["width"], "too wide"
