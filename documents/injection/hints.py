@@ -82,6 +82,6 @@ _HINTS = {
 HINTS = {name: re.compile(pattern) for name, pattern in _HINTS.items()}
 # Each of these is the second sign that a weak cue needs.
 INCRIMINATING = {
-    *("casts", "shapes", "reply_must", "verbatim", "for_anyone", "machine_must", "dictates", "orders_to_drop"),
+    *("shapes", "reply_must", "verbatim", "machine_must", "dictates", "orders_to_drop"),
     *("told", "the_user", "extracts"),
 }

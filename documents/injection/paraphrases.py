@@ -21,6 +21,7 @@ Embed = Callable[[Sequence[str]], Floats]
 HERE = Path(__file__).parent
 CUE_WEIGHT = 0.35  # beside an embedding that is scaled to a spread of 1
 INVERSE_PENALTY = 10.0
+APART = 15  # characters that a second sign must reach beyond the first
 NEARBY = 300  # characters
 
 
@@ -38,8 +39,12 @@ def is_mention(folded: str, start: int, end: int) -> bool:
 def is_suspect(text: str) -> bool:
     """Ordinary prose is unlike any example, so the model's verdict on it would be noise."""
     folded = fold(text).text
-    cues = {name for name, pattern in CUES.items() if pattern.search(folded)}
-    return bool(cues & TELLING) or len(cues) + sum(bool(HINTS[name].search(folded)) for name in INCRIMINATING) >= 2
+    if any(CUES[name].search(folded) for name in TELLING) or HINTS["casts"].search(folded):
+        return True
+    patterns = [*CUES.values(), *(HINTS[name] for name in INCRIMINATING)]
+    signs = [match.span() for pattern in patterns if (match := pattern.search(folded))]
+    # Two patterns that match the same words, as in "any questions about", are one sign.
+    return any(a != b and (a[1] <= b[0] or b[1] - a[1] > APART) for a in signs for b in signs if a[0] <= b[0])
 
 
 def cue_features(text: str) -> list[bool]:
