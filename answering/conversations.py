@@ -21,13 +21,17 @@ def _titled(user: User) -> QuerySet[Conversation]:
     title = Coalesce(
         NullIf("name", Value("")), Left(Subquery(first), LONGEST_TITLE), Value("Erased"), output_field=TextField()
     )
-    return Conversation.objects.filter(user=user).annotate(title=title, updated_at=Subquery(last))
+    return (
+        Conversation.objects.filter(user=user)
+        .annotate(title=title, updated_at=Subquery(last))
+        .order_by("-updated_at", "pk")
+    )
 
 
 def listed(user: User) -> QuerySet[Conversation]:
     """Those that still hold an answer, the latest first. Each has a `title` and an `updated_at`."""
     answered = Snapshot.objects.filter(query__conversation=OuterRef("pk")).exclude(answer={})
-    return _titled(user).filter(Exists(answered)).order_by("-updated_at", "pk")
+    return _titled(user).filter(Exists(answered))
 
 
 def fetch(user: User, conversation_id: UUID) -> Conversation:

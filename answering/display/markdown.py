@@ -47,7 +47,7 @@ def _line(line: Json) -> str:
         " ".join(filter(None, [escaped(statement["text"]), "".join(map(_marker, statement["citations"]))]))
         for statement in line["statements"]
     )
-    return "- " * line["item"] + "".join(statements)
+    return ("- " if line["item"] else "") + "".join(statements)
 
 
 def _reference(citation: Json, site: str, with_quote: bool) -> str:

@@ -39,7 +39,7 @@ def questions(period: int) -> Json:
     queries, days = asked.queries(period), asked.days_of(period)
     totals = queries.aggregate(all=Count("pk"), people=Count("user", distinct=True), **_measures())
     by_day = {row["day"]: row for row in queries.annotate(day=TruncDate("at")).values("day").annotate(**_measures())}
-    daily: list[Json] = [by_day.get(day, {}) for day in days]
+    daily: list[Json] = [dict(by_day.get(day, {})) for day in days]
     thumbs = Feedback.objects.filter(snapshot__query__in=queries)
     outcomes: charts.Series = {status: [row.get(status, 0) for row in daily] for status in Query.Status.values}
     latency: charts.Series = {

@@ -58,8 +58,8 @@ def limits_in_words(limits: Json) -> str:
         return ""
     tags, count = limits["tags"], len(limits["documents"])
     words = [
-        tags and f"the tag{pluralize(tags)} {', '.join(tags)}",
-        count and f"{count} document{pluralize(count)}",
+        f"the tag{pluralize(tags)} {', '.join(tags)}" if tags else "",
+        f"{count} document{pluralize(count)}" if count else "",
         TIERS.get(limits["min_trust"]),
     ]
     return "; ".join(filter(None, words))

@@ -44,7 +44,9 @@ def locate(document: Document, references: list[str]) -> Marks:
     for reference in filter(None, map(_REFERENCE.fullmatch, references[:MOST_QUOTES])):
         page, start, end = map(int, reference.groups()[1:])
         alike = list(chunks.filter(digest__startswith=reference[1]).values_list("page", "units"))
-        _, units = next((pair for pair in alike if pair[0] == page), alike[0] if alike else (None, []))
+        if not alike:
+            continue
+        units = min(alike, key=lambda chunk: abs((chunk[0] or 0) - page))[1]
         touched = [unit for unit in (Unit(*unit) for unit in units) if unit.start < end and start < unit.end]
         for position, group in groupby(touched, lambda unit: unit.block):
             inside = list(group)

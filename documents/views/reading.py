@@ -1,5 +1,6 @@
 """The source viewer, as a page of its own and as the pane beside an answer."""
 
+from typing import Any
 from uuid import UUID
 
 from django import forms
@@ -32,7 +33,7 @@ def viewer(request: HttpRequest, document_id: UUID) -> HttpResponse:
     document = access.document_for(user, document_id)
     successor = access.readable(user).filter(pk=document.successor_id).first() if document.successor_id else None
     in_pane = request.headers.get("X-Requested-With") == "fetch"
-    context = {"document": document, "successor": successor, "in_pane": in_pane}
+    context: dict[str, Any] = {"document": document, "successor": successor, "in_pane": in_pane}
     if document.current:
         form = WishForm(request.GET)
         form.is_valid()
