@@ -42,7 +42,8 @@ class LogAdmin(ReadOnlyAdmin[R]):
 
     def _route(self, route: str, view: Callable[..., Any], name: str, only: Any = require_GET) -> URLPattern:
         name = f"{self.opts.app_label}_{self.opts.model_name}_{name}"
-        return path(route, self.admin_site.admin_view(only(view)), name=name)
+        guarded: Callable[..., HttpResponse] = self.admin_site.admin_view(only(view))
+        return path(route, guarded, name=name)
 
     def _viewer(self, request: HttpRequest) -> Viewer:
         if not request.user.has_perm(f"{self.opts.app_label}.view_{self.opts.model_name}"):
@@ -104,7 +105,7 @@ class QueryAdmin(LogAdmin[Query]):
         query = get_object_or_404(Query.objects.select_related("snapshot"), pk=object_id)
         audit.record("question.viewed", acting_user=viewer.user, target=query.pk, askers=[query.username])
         record, bars = viewer.question(query), chart.bars(query.timings_ms)
-        asked = next((stage["questions"] for stage in record["trace"] or () if stage["stage"] == "searched"), [])
+        asked = [text for stage in record["trace"] or () if stage["stage"] == "searched" for text in stage["questions"]]
         for search, question in zip(record["searches"], asked, strict=False):
             search["question"] = question
         events = AuditEvent.objects.filter(target=query.pk)[:PAGE_SIZE]

@@ -23,8 +23,9 @@ def screen_text(version: Version, blocks: Sequence[Block], paraphrases: Paraphra
 
 
 def names_changed(document: Document) -> bool:
-    unchanged = Version.objects.filter(pk=document.current_id, scanned_names=[document.path, document.title])
-    return document.current_id is not None and not unchanged.exists()
+    if document.current_id is None:
+        return False
+    return not Version.objects.filter(pk=document.current_id, scanned_names=[document.path, document.title]).exists()
 
 
 @transaction.atomic
