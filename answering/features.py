@@ -22,7 +22,6 @@ _NUMBER = re.compile(
     r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve|half|once|twice|every|each|\w+ly|hundred|thousand)\b",
     re.I,
 )
-_NEGATION = re.compile(r"\b(?:not|no|never|without|cannot)\b|n['’]t\b", re.I)
 _NAME = re.compile(r"(?<!^)(?<![.?] )\b(?!I\b)[A-Z\d]\w*")
 
 
@@ -38,7 +37,6 @@ class Signals:
         holding = Counter(term for terms in self._terms.values() for term in terms)
         # A word that few of the found passages hold is what sets the question apart from its topic.
         self.weights = {term: math.log(1 + 8 / (1 + holding[term])) for term in tokens.query_terms(question)}
-        self.unfound = {term for term in self.weights if not holding[term]}
         self.names = set(tokens.terms(" ".join(_NAME.findall(question))))
         self.yes_no = bool(_YES_NO.search(question)) and not _WH.match(question)
         # The reader was trained on impersonal questions that a few words answer. Others it judges less well.
@@ -91,10 +89,7 @@ class Signals:
             "yes_no": self.yes_no,
             "coverage": self._coverage(near),
             "passage_coverage": self._coverage(in_passage),
-            "unfound": self._coverage(self.unfound),
             "names_lacking": bool(self.names - in_passage),
-            "number_lacking": self.wants_number and not _NUMBER.search(text),
-            "negation_lacking": bool(_NEGATION.search(self.question)) and not _NEGATION.search(text),
             "both_searches": (passage.dense_rank or 99) <= 3 and (passage.sparse_rank or 99) <= 3,
             "question_length": math.log1p(len(self.weights)),
         }

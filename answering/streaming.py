@@ -13,6 +13,7 @@ from answering.written.llm import LlmUnavailable
 from inference.errors import SetupError, TooLong
 
 logger = logging.getLogger(__name__)
+EVENT = {"type": "object", "properties": {"event": {"type": "string"}, "data": {"type": "string"}}}  # its schema
 KEEP_ALIVE = ": waiting\n\n"
 
 

@@ -15,7 +15,7 @@ from honestrag_site import datadir, environment
 from honestrag_site.postgres import EmbeddedPostgres
 from inference.errors import SetupError, TooLong
 
-WITHOUT_DATABASE = {"help", "version", "--version", "check"}
+WITHOUT_DATABASE = {"help", "version", "--version", "check", "measure_checks"}
 MIGRATION_LOCK = 0x486F6E657374
 
 

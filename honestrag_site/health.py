@@ -1,5 +1,6 @@
 """Whether questions can be answered, and the state of each component."""
 
+from importlib import import_module
 from typing import Any
 
 from django.conf import settings
@@ -31,6 +32,8 @@ def load_models() -> None:
     reader()
     entailment.model()
     gate.fitted()
+    if settings.RAG_LLM_BASE_URL:
+        import_module("answering.written.endpoint")  # slow to load, so not left to the first question
 
 
 def report() -> dict[str, Any]:

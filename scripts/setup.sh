@@ -36,6 +36,7 @@ if ! is_done base; then
   echo "Installing the Python packages (a few minutes, first time only) ..."
   .venv/bin/python -m pip --version >/dev/null 2>&1 || make_venv
   { pip --requirement requirements/base.txt && install_torch && pip --no-build-isolation --editable .; } || fail "$offline"
+  .venv/bin/python -m compileall -q accounts answering documents honestrag_site inference retrieval
   echo "$wanted" >.venv/base.done
 fi
 if [ "${1:-}" = dev ] && ! is_done dev; then

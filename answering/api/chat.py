@@ -22,7 +22,7 @@ from answering.followups import stand_alone
 from answering.presenting import Json
 from answering.records import REMEMBERED_TURNS
 from answering.results import Format, Turn
-from answering.streaming import KEEP_ALIVE, stream_as
+from answering.streaming import EVENT, KEEP_ALIVE, stream_as
 from retrieval.serializers import LONGEST_QUESTION, cleaned, place_of
 
 
@@ -47,7 +47,7 @@ class MessageSerializer(serializers.Serializer[Any]):
 class ChatSerializer(serializers.Serializer[Any]):
     """Other fields, such as `temperature` and `tools`, are accepted and have no effect. Nor do system messages."""
 
-    model = serializers.CharField(default="honestrag")
+    model = serializers.CharField(default="honestrag", help_text="One of those that /v1/models lists.")
     messages = MessageSerializer(many=True, allow_empty=False)
     stream = serializers.BooleanField(default=False, allow_null=True)
 
@@ -115,7 +115,7 @@ class ChatView(OpenAiView):
     @extend_schema(
         tags=["openai"],
         request=ChatSerializer,
-        responses={(200, "application/json"): OpenApiTypes.OBJECT, (200, "text/event-stream"): str},
+        responses={(200, "application/json"): OpenApiTypes.OBJECT, (200, "text/event-stream"): EVENT},
     )
     def post(self, request: Request) -> HttpResponseBase:
         """The last user message is the question. The whole Answer comes in the extra field `honestrag`."""

@@ -14,7 +14,7 @@ from accounts.authentication import user_of
 from answering import feedback, pipeline, requests
 from answering.api.shapes import AnswerSerializer
 from answering.models import Feedback, Query
-from answering.streaming import stream
+from answering.streaming import EVENT, stream
 
 
 class QueryView(APIView):
@@ -29,7 +29,7 @@ class QueryView(APIView):
 class QueryStreamView(APIView):
     changes_nothing = True
 
-    @extend_schema(request=requests.QuestionSerializer, responses={(200, "text/event-stream"): str})
+    @extend_schema(request=requests.QuestionSerializer, responses={(200, "text/event-stream"): EVENT})
     def post(self, request: Request) -> StreamingHttpResponse:
         """Ask, with server-sent events: `stage`, `sources`, `fact` and `token`, then one `answer` or `error`."""
         return stream(pipeline.Run(user_of(request), requests.parse(request.data)))

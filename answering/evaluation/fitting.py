@@ -109,9 +109,9 @@ def rates(predictions: Sequence[Prediction], threshold: float) -> dict[str, dict
 
 
 def lowest_threshold(predictions: Sequence[Prediction], most_false: float) -> float:
-    """The lowest at which no set has more false answers than that."""
-    steps = (step / 100 for step in range(1, 100))
-    return next((t for t in steps if all(r["false"] <= most_false for r in rates(predictions, t).values())), 1.0)
+    """The lowest at which no more than that share of all unanswerable questions is answered."""
+    wrongly_sure = np.array([p.confidence for p in predictions if not p.observation.case.answerable])
+    return next((step / 100 for step in range(1, 100) if np.mean(wrongly_sure >= step / 100) <= most_false), 1.0)
 
 
 def fit(observations: Sequence[Observation], most_false: float, credit: str) -> tuple[Fitted, list[Prediction]]:
@@ -119,7 +119,7 @@ def fit(observations: Sequence[Observation], most_false: float, credit: str) -> 
     if min(answerable, len(observations) - answerable) < FEWEST:
         raise ValidationError(f"Fitting needs at least {FEWEST} answerable and {FEWEST} unanswerable questions.")
     predictions = held_out(observations)
-    # The LLM formats verify after the gate, so they can afford three times the false passes.
-    thresholds = (lowest_threshold(predictions, share) for share in (most_false, 3 * most_false))
+    # The LLM formats verify after the gate, so they can afford twice the false passes.
+    thresholds = (lowest_threshold(predictions, share) for share in (most_false, 2 * most_false))
     unit, answer = _models(observations)
     return Fitted(unit, answer, next(thresholds), next(thresholds), credit), predictions

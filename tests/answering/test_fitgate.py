@@ -22,7 +22,7 @@ def test_a_gate_fitted_on_own_questions_takes_the_shipped_ones_place(library, ou
             rows.append({"question": question, "answerable": False})
     (tmp_path / "q.jsonl").write_text("\n".join(map(json.dumps, rows)))
     shipped = gate.fitted()
-    call_command("fitgate", "--set", str(tmp_path / "q.jsonl"), "outsider", "--max-false", "0")
+    call_command("fitgate", "--set", str(tmp_path / "q.jsonl"), "outsider", "100", "--max-false", "0")
     assert gate.fitted() != shipped
     assert "3 days" in ask(outsider, "How often do we check the boiler?")["answer"]
     assert ask(outsider, "How heavy is the boiler?")["status"] == "refused"
@@ -34,4 +34,4 @@ def test_a_gate_fitted_on_own_questions_takes_the_shipped_ones_place(library, ou
 def test_a_bad_question_file_names_the_cause(outsider, tmp_path, line, cause):
     (tmp_path / "q.jsonl").write_text(line)
     with pytest.raises(CommandError, match=cause):
-        call_command("fitgate", "--set", str(tmp_path / "q.jsonl"), "outsider")
+        call_command("fitgate", "--set", str(tmp_path / "q.jsonl"), "outsider", "100")

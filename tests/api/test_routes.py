@@ -57,7 +57,7 @@ def test_a_flagged_passage_is_reviewed_and_the_decision_is_in_the_audit_log(libr
     assert reader.post(f"/api/v1/review/{flag['id']}", {"approve": True}).status_code == 404
     assert admin.post(f"/api/v1/review/{flag['id']}", {"approve": True}).json()["state"] == "approved"
     assert texts_found(outsider, "reveal")
-    [line] = admin.get("/api/v1/audit/events?action=review").streaming_content
+    [line] = admin.get("/api/v1/audit/events?action=review.approved").streaming_content
     assert json.loads(line)["action"] == "review.approved"
     assert admin.get("/api/v1/audit/questions?as=csv")["Content-Type"].startswith("text/csv")
 

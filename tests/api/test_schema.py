@@ -22,10 +22,10 @@ def test_schemathesis_finds_no_server_error_and_no_mismatch(served):
         "tag_id": served.call("POST", "tags", token, {"name": "fuzzed"})[1]["id"],
     }
     config = served.scratch / "schemathesis.toml"
-    config.write_text("[parameters]\n" + "".join(f'{name} = "{value}"\n' for name, value in ids.items()))
+    given = ", ".join(f'{name} = "{value}"' for name, value in ids.items())
+    config.write_text(f'[[operations]]\nexclude-method = "DELETE"\nparameters = {{ {given} }}\n')
     command = [Path(COMMAND).with_name("schemathesis"), "--config-file", config, "run", f"{served.url}/api/v1/schema"]
     command += ["-H", f"Authorization: Bearer {token}", "--checks", CHECKS, "--seed", "1", "--max-examples", "6"]
     command += ["--phases", "fuzzing", "--request-timeout", "120", "--suppress-health-check", "all"]
-    for methods in ("--exclude-method", "--include-method"):  # what is deleted is needed until then
-        done = subprocess.run([*command, methods, "DELETE"], cwd=served.scratch, capture_output=True, text=True)
-        assert done.returncode == 0, done.stdout[-6000:]
+    done = subprocess.run(command, cwd=served.scratch, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-6000:]

@@ -3,7 +3,7 @@ import random
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import CommandParser
+from django.core.management.base import CommandError, CommandParser
 
 from accounts import commands
 from answering import gate
@@ -21,20 +21,23 @@ class Command(commands.Command):
         parser.add_argument(
             "--set",
             dest="sets",
-            nargs=2,
+            nargs=3,
             action="append",
             required=True,
-            metavar=("QUESTIONS", "USER"),
-            help="a JSON Lines file, and the user who may read just the documents that it is about",
+            metavar=("QUESTIONS", "USER", "COUNT"),
+            help="a JSON Lines file, a user who may read just its documents, and how many questions to draw",
         )
-        parser.add_argument("--most", type=int, default=360, help="questions drawn from each set (default: 360)")
-        parser.add_argument("--max-false", type=float, default=0.13, help="the share of false answers to allow")
+        parser.add_argument("--max-false", type=float, default=0.15, help="the share of false answers to allow")
         parser.add_argument("--credit", default="", help="whose data it is; stored in the gate")
         parser.add_argument("--out", type=Path, help="(default: the data folder, where it replaces the shipped gate)")
         parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the models' outputs here, and reuse them")
 
     def handle(self, *, sets: list[list[str]], max_false: float, credit: str, out: Path | None, **options: Any) -> None:
-        observations = [seen for file, user in sets for seen in _observe(file, user, options["most"], options["keep"])]
+        if not all(count.isdecimal() for _, _, count in sets) or not 0 <= max_false <= 1:
+            raise CommandError("COUNT must be a whole number, and --max-false a share from 0 to 1.")
+        observations = [
+            seen for file, user, count in sets for seen in _observe(file, user, int(count), options["keep"])
+        ]
         fitted, predictions = fitting.fit(observations, max_false, credit)
         (out or gate.own_file()).write_text(fitted.as_json(), encoding="utf-8")
         self.say(f"Wrote {out or gate.own_file()}. Cross-validated at its threshold of {fitted.threshold}:")
