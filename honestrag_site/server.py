@@ -92,6 +92,7 @@ def serving(listener: socket.socket) -> Iterator[None]:
     try:
         yield
     finally:
+        logging.getLogger("waitress").setLevel(logging.ERROR)  # or it reports the closing of its socket
         server.task_dispatcher.shutdown(timeout=3)
 
 
@@ -104,7 +105,8 @@ class Supervisor:
 
     def _start_worker(self) -> None:
         command = [sys.executable, "-P", "-m", "honestrag_site", "worker", "--with-parent"]
-        self._worker = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
+        # A group of its own keeps Ctrl-C for us. A session of its own would make Linux ignore its low priority.
+        self._worker = subprocess.Popen(command, stdin=subprocess.DEVNULL, process_group=0)
 
     def watch(self) -> None:
         database = EmbeddedPostgres(settings.RAG_DATA_DIR, settings.RAG_CACHE_DIR)

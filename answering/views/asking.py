@@ -80,7 +80,8 @@ def ask(request: HttpRequest) -> HttpResponseBase:
     try:
         run = Run(user, requests.parse(_options(request)))
     except APIException as error:
-        return JsonResponse({"detail": in_words(error.detail)}, status=error.status_code)
+        headers = {"Retry-After": str(wait)} if (wait := getattr(error, "wait", None)) else {}
+        return JsonResponse({"detail": in_words(error.detail)}, status=error.status_code, headers=headers)
 
     def shown(event: Event) -> Event:
         if event.name != "answer":
