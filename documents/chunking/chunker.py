@@ -38,6 +38,18 @@ class Piece(NamedTuple):
     tokens: int
 
 
+def is_content(blocks: Sequence[Block], at: int) -> bool:
+    """Whether a heading can itself be found and quoted.
+
+    It can if it states something, has nothing under it, or is the title on a first page and heads no text of its own.
+    """
+    heading = blocks[at]
+    if at + 1 == len(blocks) or (" " in heading.text and heading.text.endswith((".", "!"))):
+        return True
+    titles_a_page = at == 0 and heading.place_at(0).page is not None
+    return blocks[at + 1].kind == Kind.HEADING and (blocks[at + 1].level <= heading.level or titles_a_page)
+
+
 @dataclass
 class Chunker:
     """One document's chunker.
@@ -90,7 +102,7 @@ class Chunker:
                     previous = text
 
     def _sections(self) -> Iterator[tuple[list[str], list[int]]]:
-        """Each section's headings and blocks. A heading that states something, or has nothing under it, is content."""
+        """Each section's headings and blocks."""
         open_headings: list[Block] = []
         body: list[int] = []
         for at, block in enumerate(self.blocks):
@@ -100,9 +112,7 @@ class Chunker:
             if body:
                 yield [heading.text for heading in open_headings], body
             open_headings = [*(heading for heading in open_headings if heading.level < block.level), block]
-            following = self.blocks[at + 1] if at + 1 < len(self.blocks) else None
-            bare = following is None or (following.kind == Kind.HEADING and following.level <= block.level)
-            body = [at] if bare or (" " in block.text and block.text.endswith((".", "!"))) else []
+            body = [at] if is_content(self.blocks, at) else []
         if body:
             yield [heading.text for heading in open_headings], body
 

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 
 from django.db.models import Q
 
+from documents.chunking.chunker import is_content
 from documents.chunking.sentences import split_sentences
 from documents.injection.paraphrases import Paraphrases
 from documents.injection.reasons import LABELS, Reason
@@ -78,19 +79,12 @@ def _in_block(blocks: Sequence[Block], at: int, reasons: list[Reason]) -> Iterat
     block = blocks[at]
     if block.hidden:
         yield Finding(Flag.Kind.HIDDEN, block.text, [*reasons, Reason("hidden", 0, 0)], [(at, 0, len(block.text))])
-    elif _heads_a_section(blocks, at):
+    elif block.kind == Kind.HEADING and not is_content(blocks, at):
         yield Finding(Flag.Kind.HEADING, block.text, reasons, [(at, 0, len(block.text))])
     else:
         for start, end in _extents(block, reasons):
             inside = [reason.shifted(-start) for reason in reasons if start <= reason.start < end]
             yield Finding(Flag.Kind.PASSAGE, block.text[start:end], inside, [(at, start, end)])
-
-
-def _heads_a_section(blocks: Sequence[Block], at: int) -> bool:
-    """A heading that states something, or has nothing under it, is searched as a passage."""
-    if blocks[at].kind != Kind.HEADING or at + 1 == len(blocks) or blocks[at].text.endswith((".", "!")):
-        return False
-    return blocks[at + 1].kind != Kind.HEADING or blocks[at + 1].level > blocks[at].level
 
 
 def _extents(block: Block, reasons: list[Reason]) -> list[tuple[int, int]]:

@@ -109,6 +109,11 @@ def test_a_long_table_is_cut_between_rows_and_each_piece_has_caption_and_header(
     assert [line for piece in pieces for line in piece.text.split("\n")[2:]] == [row.text for row in rows]
 
 
+def test_the_title_on_a_first_page_can_be_found_even_if_a_heading_follows_it():
+    blocks = [Block(Kind.HEADING, "Handbook", 1, places=(Place(0, 1, 1),)), heading("Leave", 2), paragraph("Rest.")]
+    assert [cut.text for cut in cuts(blocks, Budget(9, 0, 0))] == ["Handbook", "Rest."]
+
+
 def test_a_unit_knows_its_own_page_and_line():
     block = paragraph("It starts here. It goes on there.", places=(Place(0, 1, 40), Place(16, 2, 1)))
     [cut] = cuts([block], Budget(50, 0, 0))

@@ -22,6 +22,7 @@ def assert_plain(done, *parts):
         ("RAG_PUBLIC_URL", "kb.example.com"),
         ("RAG_RATE_LIMIT", "30"),
         ("RAG_PROFILE", "klingon"),
+        ("RAG_LANGFUSE_URL", "http://127.0.0.1:1"),
         ("DATABASE_URL", "mysql://me:hunter2@localhost/db"),
         ("RAG_DATA_DIR", "/dev/null/data"),
     ],

@@ -2,6 +2,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from django.core import checks
 from django.core.management.base import CommandError, CommandParser
 
 from accounts import commands, setup
@@ -26,6 +27,9 @@ class Command(commands.Command):
             # One that was watched before may only be unmounted.
             if not folder.is_dir() and not Folder.objects.filter(location=folder.resolve().as_uri()).exists():
                 raise CommandError(f"{folder} is not a folder. For single files, use `honestrag ingest`.")
+        for fault in checks.run_checks():
+            if fault.is_serious() and not fault.is_silenced():
+                raise CommandError(f"{fault.msg} {fault.hint or ''}")
         with server.claim(host, port) as listener:
             health.load_models()
             self._check_index()
