@@ -34,7 +34,8 @@ class Finder:
             readings,
             lambda quote: identifiers.is_about(quote, question) and _mentions(quote, must_mention),
         )
-        passed = bool(candidates) and confidence >= gate.threshold(self.asked.format)
+        looked_up = bool(candidates) and identifiers.is_lookup(candidates[0].quote, question)
+        passed = looked_up or (bool(candidates) and confidence >= gate.threshold(self.asked.format))
         if self.asked.triage:
             candidates = candidates or judge(question, passages, readings, lambda _: True)[0]
             passed = bool(candidates)

@@ -6,18 +6,37 @@ from answering.results import Quote
 from retrieval import tokens
 
 _NUMBERED = re.compile(r"\b(?:error|code|status|ticket|alert|fault|form)\s*#?\s*(\d{3,})\b", re.IGNORECASE)
+ENTRY_CHARACTERS = 40  # an entry begins with its code
+_ASKING = set(tokens.terms("mean meaning error code status alert fault fix resolve handle see cause happen explain"))
 _SHORT = re.compile(r"\b([a-z]{1,8})-?(\d{1,2})\b", re.IGNORECASE)
 
 
 def is_about(quote: Quote, question: str) -> bool:
     """Whether the quote can be about the codes that the question names, if it names any."""
-    asked = tokens.codes(question) | set(_NUMBERED.findall(question))
+    asked = _codes_in(question)
     if asked and not any(_speaks_of(quote, code) for code in asked):
         return False
     # A short code such as SEV-2 may be covered by a general rule, but not by a rule for SEV-3.
     wanted, named = _short_codes(question), _short_codes(quote.text)
     siblings = {code for code in named if code[0] in {letters for letters, _ in wanted}}
     return not siblings or bool(wanted & (siblings | _short_codes(quote.passage.heading)))
+
+
+def is_lookup(quote: Quote, question: str) -> bool:
+    """Whether the question only asks about a code, and the quote is that code's entry.
+
+    The reader makes little of a terse table row, but finding the very code is better evidence than its opinion.
+    """
+    asked = _codes_in(question)
+    passage = quote.passage
+    entry = f"{passage.section.rpartition(' > ')[2]}\n{quote.text[:ENTRY_CHARACTERS]}"
+    if not asked or not all(_holds(entry, code) for code in asked):
+        return False
+    return set(tokens.query_terms(question)) <= _ASKING | set(tokens.terms(f"{passage.heading} {quote.text}")) | asked
+
+
+def _codes_in(question: str) -> set[str]:
+    return tokens.codes(question) | set(_NUMBERED.findall(question))
 
 
 def _short_codes(text: str) -> set[tuple[str, str]]:

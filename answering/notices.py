@@ -3,9 +3,11 @@
 from django.template.defaultfilters import pluralize
 
 from accounts.models import User
+from answering import gate
 from answering.presenting import Json
 from documents import access, stats
 
+DOUBTFUL = "The documents match this question only weakly. Check that the quotes are about what you asked."
 TRIAGE = "Triage mode: the confidence gate is off. This is the closest text found, and it may not answer the question."
 
 
@@ -13,6 +15,8 @@ def notices(user: User, answer: Json) -> list[Json]:
     found = [("triage", TRIAGE)] if answer["triage"] else []
     if answer["status"] != "answered":
         found += _unsearched(stats.counts(access.readable(user)))
+    if answer["facts"] and answer["format"] != "quotes" and not answer["triage"]:
+        found += [("doubtful", DOUBTFUL)] * (answer["confidence"] < gate.threshold("quotes"))
     cited = [source for source in answer["sources"] if source["cited"]]
     if cited and all(source["trust"] == "external" for source in cited):
         found.append(("external", "This answer rests on external sources only."))

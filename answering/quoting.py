@@ -99,6 +99,8 @@ def _adjoin(one: Quote, other: Quote) -> bool:
 
 
 def _adds(quote: Quote, chosen: list[Quote]) -> bool:
+    if chosen and all(unit.kind == Kind.HEADER for unit in quote.passage.units_in(quote.start, quote.end)):
+        return False
     words = set(tokens.query_terms(quote.text))
     for other in chosen:
         overlapping = other.passage is quote.passage and other.start < quote.end and quote.start < other.end

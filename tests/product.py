@@ -36,7 +36,7 @@ class Product:
     def __init__(self, scratch, **settings):
         self.scratch, self.port, self.server = scratch, free_port(), None
         self.url, self.log = f"http://127.0.0.1:{self.port}", scratch / "serve.log"
-        self.env = {k: v for k, v in os.environ.items() if k != "DJANGO_SETTINGS_MODULE"}
+        self.env = {k: v for k, v in os.environ.items() if not k.startswith("DJANGO_")}
         self.env |= {"RAG_DATA_DIR": str(scratch / "data"), "RAG_WATCH_SECONDS": "1", **settings}
 
     def run(self, *arguments, **settings):

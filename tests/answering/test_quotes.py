@@ -53,6 +53,8 @@ def test_a_refusal_has_no_answer_and_no_citation(runbook, outsider, question):
 
 def test_a_code_gets_its_own_row_and_an_absent_one_is_refused(runbook, outsider):
     assert [fact["quote"][:9] for fact in ask(outsider, "What does DB-4012 mean?")["facts"]] == ["| DB-4012"]
+    assert "fence command" in ask(outsider, "How do I fix error 4012?")["answer"]
+    assert ask(outsider, "Who wrote DB-4012?")["status"] == "refused"
     assert ask(outsider, "What does DB-4013 mean?")["status"] == "refused"
     assert ask(outsider, "What does error 4013 mean?")["status"] == "refused"
 

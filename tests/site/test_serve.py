@@ -3,6 +3,7 @@
 import json
 import signal
 from contextlib import suppress
+from urllib.parse import quote
 
 import psutil
 import psycopg
@@ -70,6 +71,16 @@ def test_commands_work_without_the_server(product):
     assert "a.md, line 1" in found and "\x1b" not in found
     assert "damaged" in product.output("documents")
     assert json.loads(product.output("stats", "--json"))["chunks"] == 1
+
+
+def test_database_url_takes_the_embedded_databases_place(product, django_db_setup, settings):
+    folder = settings.DATABASES["default"]["HOST"]
+    with psycopg.connect(host=folder, port=5432, user="honestrag", dbname="postgres", autocommit=True) as admin:
+        admin.execute("CREATE DATABASE external")
+    product.env["DATABASE_URL"] = f"postgres://honestrag@{quote(folder, safe='')}:5432/external"
+    product.output("ingest", EXAMPLES / "security")
+    assert "two hours" in product.output("search", "stolen laptop")
+    assert not (product.scratch / "data/postgres").exists()
 
 
 INDEX = """
