@@ -15,6 +15,7 @@ from documents.models import Chunk
 from inference.models import Classifier, load
 from retrieval import bm25, indexes, tokens, vectors
 from retrieval.fusion import reciprocal_rank_fusion, sigmoid
+from retrieval.models import Index
 from retrieval.passages import Passage
 from retrieval.reach import NO_LIMITS, Limits, reach_of
 
@@ -41,10 +42,12 @@ class Retriever:
     mode: Mode = "hybrid"
     rerank: bool = True
     limits: Limits = NO_LIMITS
+    expand: bool = True
+    trial: Index | None = None  # an index to search instead of the live one
 
     def __post_init__(self) -> None:
         self.reach = reach_of(self.user, self.limits)
-        self.index = indexes.active()
+        self.index = self.trial or indexes.active()
 
     def search(self, query: str, top_k: int) -> list[Passage]:
         """The best passages first. Raises TooLong for a query that leaves the reranker no room."""
