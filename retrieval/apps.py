@@ -1,9 +1,15 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 from django.db.models.signals import post_save
 
 
 class RetrievalConfig(AppConfig):
     name = "retrieval"
+
+    def import_models(self) -> None:
+        super().import_models()
+        import_module("retrieval.synonyms")
 
     def ready(self) -> None:
         from documents.review.holding import holds_changed

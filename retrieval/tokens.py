@@ -61,6 +61,10 @@ def terms(text: str, language: str = "english") -> list[str]:
     return [_stem(word[:LONGEST_TERM], language) for word in _words(text)]
 
 
+def stem(word: str, language: str = "english") -> str:
+    return _stem(_folded(word), language)
+
+
 def query_terms(text: str, language: str = "english") -> list[str]:
     """The distinct terms of a question, without its stop words unless it has no others."""
     words = [word[:LONGEST_TERM] for word in _words(text)]
