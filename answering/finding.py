@@ -25,6 +25,7 @@ class Finder:
 
     def in_stages(self, question: str, must_mention: frozenset[str] = frozenset()) -> Generator[Stage, None, Finding]:
         passages = self.retriever.search(question, self.asked.passages)
+        question = self.retriever.expanded(question).in_words_of(passages)
         yield Stage("search")
         readings = read(question, passages)
         yield Stage("read")

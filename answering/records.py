@@ -21,6 +21,7 @@ from answering.presenting import Json
 from answering.requests import Question
 from answering.results import Finding, Turn
 from documents import access
+from retrieval import synonyms
 from retrieval.models import Index
 from retrieval.serializers import sources_of
 
@@ -90,7 +91,8 @@ def settings_of(asked: Question, index: Index) -> Json:
     limits = asdict(asked.limits) | {"documents": [str(pk) for pk in asked.limits.documents]}
     options = {"format": asked.format, "triage": asked.triage, "top_k": asked.passages, "rerank": asked.rerank}
     gating = {"gate": settings.RAG_GATE, "threshold": gate.threshold(asked.format)}
-    return options | gating | {"limits": limits, "index": index.settings, "release": RELEASE}
+    searching = {"limits": limits, "index": index.settings, "synonyms": synonyms.fingerprint()}
+    return options | gating | searching | {"release": RELEASE}
 
 
 def models_of(asked: Question, index: Index) -> Json:

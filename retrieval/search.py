@@ -13,7 +13,8 @@ from accounts.models import User
 from documents.chunking.units import Unit
 from documents.models import Chunk
 from inference.models import Classifier, load
-from retrieval import bm25, indexes, tokens, vectors
+from retrieval import bm25, indexes, synonyms, tokens, vectors
+from retrieval.expansion import Expansion, expand
 from retrieval.fusion import reciprocal_rank_fusion, sigmoid
 from retrieval.models import Index
 from retrieval.passages import Passage
@@ -51,15 +52,21 @@ class Retriever:
 
     def search(self, query: str, top_k: int) -> list[Passage]:
         """The best passages first. Raises TooLong for a query that leaves the reranker no room."""
-        passages = self._candidates(query, max(top_k, RERANKED))
+        expanded = self.expanded(query)
+        passages = self._candidates(expanded, max(top_k, RERANKED))
+        query = expanded.in_words_of(passages)
         if self.rerank:
             passages = _reranked(query, passages)
         return _exact_first(query, passages)[:top_k]
 
-    def _candidates(self, query: str, count: int) -> list[Passage]:
+    def expanded(self, query: str) -> Expansion:
+        return expand(query, synonyms.groups(), self.index.recipe.language) if self.expand else Expansion(query)
+
+    def _candidates(self, query: Expansion, count: int) -> list[Passage]:
         recipe, depth = self.index.recipe, max(count, DEPTH)
-        vector = None if self.mode == "sparse" else recipe.embedder().embed_whole([query], recipe.query_prefix)[0]
-        terms = [] if self.mode == "dense" else tokens.query_terms(query, recipe.language)
+        meant = [query.for_meaning]
+        vector = None if self.mode == "sparse" else recipe.embedder().embed_whole(meant, recipe.query_prefix)[0]
+        terms = [] if self.mode == "dense" else tokens.query_terms(query.for_words, recipe.language)
         with _one_moment():
             dense = dict(vectors.search(self.index, vector, self.reach, depth)) if vector is not None else {}
             sparse = dict(bm25.search(self.index, terms, self.reach, depth)) if terms else {}

@@ -11,6 +11,7 @@ from accounts.models import ApiToken, AuditEvent, Tag, User
 from answering import conversations, feedback
 from answering.models import Conversation, Feedback, Query
 from documents.models import Decision, Document, Flag
+from retrieval.synonyms import Synonym
 from tests.accounts.helpers import person
 from tests.helpers import ask, pdf_of
 
@@ -45,6 +46,7 @@ class World:
         secrets = self.document, self.document.chunks()[0], self.document.flags.get(), self.document.folder
         self.objects = {type(o): o for o in (*secrets, self.query, event, self.keeper, self.token, tag, group)}
         self.objects |= {Conversation: self.query.conversation, Feedback: Feedback.objects.get()}
+        self.settings = {Synonym: Synonym.objects.create(words="PTO, paid time off")}  # no secret to an admin
 
     def object_for(self, route, parameter):
         named = {"document_id": Document, "query_id": Query, "conversation_id": Conversation, "token_id": ApiToken}
@@ -58,6 +60,8 @@ class World:
             return secret.pk if not missing else uuid.uuid4() if isinstance(secret.pk, uuid.UUID) else 10**9
         plain = {"number": 1, "token": "x", "secret": "x", "url": "x", "app_label": "documents"}
         plain |= {"file_type": "jsonl", "snapshot_id": self.disliked.pk, "part": 0}
+        if route.model_admin and (setting := self.settings.get(route.model_admin.model)):
+            plain["object_id"] = setting.pk
         return (plain | {"content_type_id": ContentType.objects.get_for_model(Document).pk})[parameter]
 
     def body(self, route, method):
