@@ -15,7 +15,7 @@ from tokenizers import Tokenizer
 
 from inference.errors import DownloadFailed, SetupError
 from inference.originals import Original
-from inference.runtime import feed_of, open_session, open_tokenizer
+from inference.runtime import Floats, feed_of, open_session, open_tokenizer
 from inference.store import Manifest, Role
 
 # Of different lengths and on different matters, so that a graph traced for one shape fails the check.
@@ -26,6 +26,7 @@ SAMPLES = [
     ("The canteen is open.", "The canteen opens at eight, and is open now."),
     ("Wie lange dauert die Probezeit?", "Die Probezeit dauert höchstens sechs Monate."),
 ]
+BERT_LIKE = ("bert", "electra", "roberta", "xlm-roberta")
 SMOOTHING = 0.5
 LEAST_COSINE = 0.98
 MOST_LOGIT_ERROR = 0.6
@@ -74,6 +75,22 @@ def smooth(original: Original, feeds: list[dict[str, np.ndarray]]) -> None:
         layer.register_forward_pre_hook(lambda _, inputs, inverse=1 / scale: (inputs[0] * inverse,))
 
 
+def drop_needless_work(original: Original) -> None:
+    """Leave out what cannot change the result: the mask of an unpadded sequence, and outputs that nothing reads."""
+    for encoder in original.modules():
+        if getattr(getattr(encoder, "config", None), "model_type", "") not in BERT_LIKE:
+            continue
+        if not hasattr(encoder, "embeddings"):
+            continue
+        encoder.register_forward_pre_hook(
+            lambda _, arguments, options: (arguments, options | {"attention_mask": None}), with_kwargs=True
+        )
+        if original.role == "classifier":
+            # It decides on the first token, so past the last attention the others are of no use.
+            last = encoder.encoder.layer[-1].attention.output
+            last.register_forward_pre_hook(lambda _, inputs: tuple(states[:, :1] for states in inputs))
+
+
 def export(original: Original, feeds: list[dict[str, np.ndarray]], target: Path) -> None:
     exact = target.with_name("exact.onnx")
     try:
@@ -93,10 +110,13 @@ def export(original: Original, feeds: list[dict[str, np.ndarray]], target: Path)
         exact.unlink(missing_ok=True)
 
 
-def agreement(original: Original, feeds: list[dict[str, np.ndarray]], target: Path) -> str:
-    """Say how closely the export follows the original; raise if not closely enough."""
+def agreement(
+    original: Original, feeds: list[dict[str, np.ndarray]], target: Path, expected: list[Floats] | None = None
+) -> str:
+    """Say how closely the export follows the original, or what it gave before any change; raise if not closely."""
     session = open_session(target)
-    pairs = [(original.run(feed), session.run(None, feed)[0]) for feed in feeds]
+    expected = expected or [original.run(feed) for feed in feeds]
+    pairs = [(output, session.run(None, feed)[0]) for output, feed in zip(expected, feeds, strict=True)]
     if original.role == "embedder":
         cosine = min(float(a @ b / np.linalg.norm(a) / np.linalg.norm(b)) for a, b in pairs)
         verdict, close = f"cosine {cosine:.3f}", cosine >= LEAST_COSINE
@@ -120,10 +140,12 @@ def convert(role: Role, name: str, folder: Path) -> None:
         ) from error
     feeds = samples(original, open_tokenizer(folder))
     target = folder / "model.onnx"
+    expected = [original.run(feed) for feed in feeds]
     try:
+        drop_needless_work(original)
         smooth(original, feeds)
         export(original, feeds, target)
-        note = agreement(original, feeds, target)
+        note = agreement(original, feeds, target, expected)
         print(f"  converted to int8 ({note})", file=sys.stderr)
     except Exception as error:
         target.unlink(missing_ok=True)
@@ -132,7 +154,7 @@ def convert(role: Role, name: str, folder: Path) -> None:
     Manifest(
         limit=original.limit,
         inputs=original.inputs,
-        width=len(original.run(feeds[0])),
+        width=len(expected[0]),
         labels=original.labels,
         prompts=original.prompts,
         onnx=target.exists(),

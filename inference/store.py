@@ -15,7 +15,7 @@ from filelock import FileLock
 from inference.errors import SetupError
 
 Role = Literal["embedder", "classifier", "reader"]
-LAYOUT = 1  # raise it when the same model would be prepared differently
+LAYOUT = 2  # raise it when the same model would be prepared differently
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,20 @@ def identity(name: str) -> str:
 
 
 def folder_of(role: Role, name: str, cache_dir: Path, known_as: str = "") -> Path:
-    digest = hashlib.sha256(f"{LAYOUT} {role} {known_as or identity(name)}".encode()).hexdigest()[:10]
+    """Where the model is or will be. An earlier layout's folder serves on where the weights are no longer at hand."""
+    wanted = _folder(LAYOUT, role, name, cache_dir, known_as)
+    if wanted.exists():
+        return wanted
+    for layout in range(LAYOUT - 1, 0, -1):
+        earlier = _folder(layout, role, name, cache_dir, known_as)
+        if earlier.exists():
+            at_hand = known_as in ("", identity(name)) and Path(Manifest.load(earlier).source).is_dir()
+            return wanted if at_hand else earlier
+    return wanted
+
+
+def _folder(layout: int, role: Role, name: str, cache_dir: Path, known_as: str) -> Path:
+    digest = hashlib.sha256(f"{layout} {role} {known_as or identity(name)}".encode()).hexdigest()[:10]
     return cache_dir / "models" / f"{re.sub(r'[^A-Za-z0-9-]+', '-', Path(name).name)}-{digest}"
 
 
