@@ -28,17 +28,20 @@ def token_for(secret: str) -> ApiToken | None:
 
 
 def _valid_token(secret: str) -> ApiToken:
-    tokens = ApiToken.objects.filter(digest=digest_of(secret.strip()))
-    token = tokens.filter(user__is_active=True).select_related("user").first()
-    if token is None:
+    # Every request comes through here, and the ORM would take longer to build these two than they take to run.
+    tokens = ApiToken.objects.raw("SELECT * FROM accounts_apitoken WHERE digest = %s", [digest_of(secret.strip())])
+    token = next(iter(tokens), None)
+    users = token and list(User.objects.raw("SELECT * FROM accounts_user WHERE is_active AND id = %s", [token.user_id]))
+    if token is None or not users:
         raise exceptions.AuthenticationFailed("This token is unknown or revoked. Make a new one on your account page.")
+    token.user = users[0]
     if token.has_expired:
         raise exceptions.AuthenticationFailed("This token has expired. Make a new one on your account page.")
     if token.user.has_lapsed:
         raise exceptions.AuthenticationFailed("This token is paused until its user signs in to the portal again.")
     now = timezone.now()
     if token.last_used_at is None or now - token.last_used_at > timedelta(minutes=1):
-        tokens.update(last_used_at=now)
+        ApiToken.objects.filter(pk=token.pk).update(last_used_at=now)
     return token
 
 

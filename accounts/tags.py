@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from django.contrib.auth.models import Group
 from django.db.models import Q, QuerySet
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from accounts.models import EVERYONE, Tag, User, tag_name
@@ -12,7 +13,7 @@ from accounts.models import EVERYONE, Tag, User, tag_name
 def groups_of(user: User) -> QuerySet[Group]:
     """Those given here, and those that the identity provider named unless they have lapsed."""
     given = User.groups.through.objects.filter(user=user)
-    provided = User.provider_groups.through.objects.filter(user=user, user__vouched_until__gt=timezone.now())
+    provided = User.provider_groups.through.objects.filter(user=user, user__vouched_until__gt=Now())
     return Group.objects.filter(Q(pk__in=given.values("group")) | Q(pk__in=provided.values("group")))
 
 

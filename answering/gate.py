@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from django.conf import settings
@@ -40,7 +40,7 @@ class Fitted:
     def as_json(self) -> str:
         return json.dumps(asdict(self), indent=2) + "\n"
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
         return hashlib.sha256(self.as_json().encode()).hexdigest()[:12]
 

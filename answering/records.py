@@ -9,12 +9,12 @@ from typing import Any
 from uuid import UUID
 
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 from django.http import Http404
 from django.utils import timezone
 
 from accounts.locks import lock_until_commit
-from accounts.models import AuditEvent, User
+from accounts.models import User
 from answering import gate
 from answering.models import Conversation, Query, Snapshot
 from answering.presenting import Json
@@ -29,6 +29,14 @@ REMEMBERED_TURNS = 4
 PURGE_LOCK = "purge"
 RELEASE = version("honestrag")
 WITHHELD = "This answer quoted a document that has been deleted, or that you may not read."
+# A cache hit has ten milliseconds, so its queries are written out rather than built by the ORM each time.
+_CACHED = """
+    SELECT s.* FROM answering_snapshot s JOIN answering_query q ON q.id = s.query_id
+    WHERE q.cache_key = %s AND q.at > %s ORDER BY q.at DESC LIMIT 1
+"""
+_PURGED = (
+    "SELECT DISTINCT target FROM accounts_auditevent WHERE action = 'document.purged' AND target = ANY(%s::uuid[])"
+)
 
 
 def account_of(user: User) -> User | None:
@@ -107,7 +115,7 @@ def models_of(asked: Question, index: Index) -> Json:
 
 def cache_key(user: User, asked: Question, query: Query) -> str:
     """It changes with anything that the user may read, and with nothing that they may not."""
-    revisions = sorted(access.scopes_of(user).values_list("pk", "revision"))
+    revisions = access.revisions_of(user)
     question = asked.question.casefold().rstrip("?!. ")
     endpoint = settings.RAG_LLM_BASE_URL, settings.RAG_LLM_FALLBACK_MODEL, settings.RAG_LLM_CONTEXT_TOKENS
     parts = [user.pk, question, query.settings, query.model_names, endpoint, revisions, timezone.localdate()]
@@ -115,8 +123,11 @@ def cache_key(user: User, asked: Question, query: Query) -> str:
 
 
 def cached(key: str) -> Snapshot | None:
-    recent = Snapshot.objects.filter(query__cache_key=key, query__at__gt=timezone.now() - CACHED_FOR)
-    return recent.select_related("query").order_by("-query__at").first()
+    since = timezone.now() - CACHED_FOR
+    hit = next(iter(Snapshot.objects.raw(_CACHED, [key, since])), None)
+    if hit is not None:
+        hit.query = next(iter(Query.objects.raw("SELECT * FROM answering_query WHERE id = %s", [hit.pk])))
+    return hit
 
 
 def note_findings(query: Query, snapshot: Snapshot, findings: list[Finding]) -> None:
@@ -175,8 +186,10 @@ def save(query: Query, snapshot: Snapshot) -> None:
         snapshot.documents = sorted({*snapshot.documents, *_remembered_documents(query)})
     query.save(force_insert=True)
     # A purge may have run while this question was being answered.
-    purged = AuditEvent.objects.filter(action="document.purged", target__in=snapshot.documents)
-    if all(redact(snapshot, pk) for pk in set(purged.values_list("target", flat=True)) if pk):
+    with connection.cursor() as cursor:
+        cursor.execute(_PURGED, [snapshot.documents])
+        purged = cursor.fetchall()
+    if all(redact(snapshot, pk) for (pk,) in purged):
         snapshot.save(force_insert=True)
 
 

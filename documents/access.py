@@ -2,10 +2,12 @@
 
 import hashlib
 from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
 from uuid import UUID
 
 from django.core.exceptions import PermissionDenied, ValidationError
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.http import Http404
 
@@ -18,6 +20,22 @@ def scopes_of(user: User) -> QuerySet[Scope]:
     if user.is_active and user.is_superuser:
         return Scope.objects.all()
     return Scope.objects.filter(pk__in=Scope.tags.through.objects.filter(tag__in=held_by(user)).values("scope"))
+
+
+def revisions_of(user: User) -> list[tuple[int, int]]:
+    """The id and revision of each of the user's scopes, in order, as they are now."""
+    if not user.is_active:
+        return []
+    with connection.cursor() as cursor:
+        cursor.execute(*_revisions_sql(user.pk, user.is_superuser))
+        return cursor.fetchall()
+
+
+@lru_cache(maxsize=4096)
+def _revisions_sql(user_id: int, superuser: bool) -> tuple[str, tuple[Any, ...]]:
+    """Django takes ten times as long to build this query as PostgreSQL to run it. Only its text is kept."""
+    scopes = scopes_of(User(pk=user_id, is_superuser=superuser))
+    return scopes.order_by("pk").values_list("pk", "revision").query.sql_with_params()
 
 
 def readable(user: User) -> QuerySet[Document]:

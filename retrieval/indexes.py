@@ -27,14 +27,13 @@ def hold(*, exclusively: bool = False) -> None:
 
 def active() -> Index:
     """The index that serves; the first call of an installation makes it."""
-    serving = Index.objects.filter(state=Index.State.ACTIVE)
-    if index := serving.first():
+    for index in Index.objects.raw("SELECT * FROM retrieval_index WHERE state = 'active'"):  # on every request
         _warn_if_outdated(index.recipe)
         return index
     recipe = recipes.configured()
     with transaction.atomic():
         hold(exclusively=True)
-        return serving.first() or _create(recipe, Index.State.ACTIVE)
+        return Index.objects.filter(state=Index.State.ACTIVE).first() or _create(recipe, Index.State.ACTIVE)
 
 
 @cache

@@ -38,7 +38,7 @@ class Reach(NamedTuple):
 
 
 def reach_of(user: User, limits: Limits = NO_LIMITS) -> Reach:
-    scopes = sorted(access.scopes_of(user).values_list("pk", flat=True))
+    scopes = [scope for scope, _ in access.revisions_of(user)]
     if limits == NO_LIMITS:
         return Reach(scopes)
     chosen = limits.apply(Document.objects.filter(scope__in=scopes).exclude(current=None))
