@@ -3,12 +3,11 @@
 from collections.abc import Generator
 from dataclasses import dataclass, field
 
-from answering import gate, identifiers
-from answering.reading import read
+from answering import followups, gate, identifiers
+from answering.profiles import read
 from answering.requests import Question
-from answering.results import Finding, Quote, Stage
+from answering.results import Finding, Stage
 from answering.weighing import judge
-from retrieval import tokens
 from retrieval.search import Retriever
 
 
@@ -33,7 +32,7 @@ class Finder:
             question,
             passages,
             readings,
-            lambda quote: identifiers.is_about(quote, question) and _mentions(quote, must_mention),
+            lambda quote: identifiers.is_about(quote, question) and followups.mentions(quote, must_mention),
         )
         looked_up = bool(candidates) and identifiers.is_lookup(candidates[0].quote, question)
         passed = looked_up or (bool(candidates) and confidence >= gate.threshold(self.asked.format))
@@ -43,8 +42,3 @@ class Finder:
         self.findings.append(Finding(question, passages, candidates, confidence, passed))
         yield Stage("gate")
         return self.findings[-1]
-
-
-def _mentions(quote: Quote, terms: frozenset[str]) -> bool:
-    """Whether most of the terms stand in the quote or its headings."""
-    return not terms or 2 * len(terms & set(tokens.terms(f"{quote.passage.heading} {quote.text}"))) > len(terms)

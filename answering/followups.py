@@ -4,8 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from answering.results import Turn
+from answering.multilingual import followups as german
+from answering.multilingual import phrases
+from answering.multilingual.wording import Word
+from answering.results import Quote, Turn
 from retrieval import tokens
+from retrieval.languages import GERMAN
+from retrieval.profiles import is_multilingual
 
 _OPENER = re.compile(r"\s*(?:(?:ok(?:ay)?|and|but|also|so|or|then|(?:what|how) about|same)\b[\s,]*)*", re.IGNORECASE)
 _PREPOSITION = r"in|for|on|at|during|after|before|with|without|from|under"
@@ -30,6 +35,9 @@ class Standalone:
 def stand_alone(question: str, history: Sequence[Turn]) -> Standalone:
     if not history:
         return Standalone(question)
+    if phrases.language_for(question) == GERMAN:
+        whole, words = german.completed(question, history[-1].question)
+        return Standalone(whole, frozenset(tokens.stem(word, GERMAN) for word in words))
     before = history[-1].question.rstrip("?. ")
     rest = _OPENER.sub("", question, count=1).rstrip("?. ")
     opened = len(rest) < len(question.rstrip("?. "))
@@ -44,6 +52,16 @@ def stand_alone(question: str, history: Sequence[Turn]) -> Standalone:
     if _PRONOUN.search(rest) and not _IMPERSONAL.search(rest) and len(new_terms) <= 3:
         return Standalone(_PRONOUN.sub(lambda _: topic, rest, count=1) + "?", new_terms)
     return Standalone(question if new_terms else f"{rest} {topic}?")
+
+
+def mentions(quote: Quote, terms: frozenset[str]) -> bool:
+    """Whether most of a follow-up's own terms stand in the quote or its headings."""
+    if not terms:
+        return True
+    text = f"{quote.passage.heading} {quote.text}"
+    if is_multilingual():
+        return 2 * sum(Word(term, term).share_in(text) == 1 for term in terms) > len(terms)
+    return 2 * len(terms & set(tokens.terms(text))) > len(terms)
 
 
 def _telling(text: str) -> set[str]:

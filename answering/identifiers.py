@@ -3,16 +3,24 @@
 import re
 
 from answering.results import Quote
-from retrieval import tokens
+from retrieval import sections, tokens
 
-_NUMBERED = re.compile(r"\b(?:error|code|status|ticket|alert|fault|form)\s*#?\s*(\d{3,})\b", re.IGNORECASE)
+_NUMBERED = re.compile(
+    r"\b(?:error|code|status|ticket|alert|fault|form|fehler(?:code)?|formular)\s*#?\s*(\d{3,})\b", re.IGNORECASE
+)
 ENTRY_CHARACTERS = 40  # an entry begins with its code
-_ASKING = set(tokens.terms("mean meaning error code status alert fault fix resolve handle see cause happen explain"))
+_ASKING = {
+    *tokens.terms("mean meaning error code status alert fault fix resolve handle see cause happen explain"),
+    *tokens.terms("bedeutet bedeutung heißt fehler fehlercode behebe beheben tun wie ich ist der den bei"),
+}
+_STATUTE = re.compile(r"\b[A-Z]\w{0,10}[A-ZÜ]\w{0,8}(?<=[GBOV])\b")  # BGB, BUrlG, GewO
 _SHORT = re.compile(r"\b([a-z]{1,8})-?(\d{1,2})\b", re.IGNORECASE)
 
 
 def is_about(quote: Quote, question: str) -> bool:
     """Whether the quote can be about the codes that the question names, if it names any."""
+    if not _in_cited_section(quote, question):
+        return False
     asked = _codes_in(question)
     if asked and not any(_speaks_of(quote, code) for code in asked):
         return False
@@ -33,6 +41,24 @@ def is_lookup(quote: Quote, question: str) -> bool:
     if not asked or not all(_holds(entry, code) for code in asked):
         return False
     return set(tokens.query_terms(question)) <= _ASKING | set(tokens.terms(f"{passage.heading} {quote.text}")) | asked
+
+
+def _in_cited_section(quote: Quote, question: str) -> bool:
+    """What § 4 says is no answer about § 3, nor is another statute's § 3."""
+    cited = {citation.number for citation in sections.cited_in(question)}
+    if not cited:
+        return True
+    passage = quote.passage
+    named = {name.casefold() for name in _STATUTE.findall(question)}
+    # Where the headings are not recognised, they stand in the text.
+    headed = tokens.sections_headed(f"{passage.heading}\n{passage.text[: quote.end]}")
+    for numbers, text in (
+        (headed, f"{passage.path} {passage.heading}"),
+        ([citation.number for citation in sections.cited_in(quote.text)], f"{passage.heading} {quote.text}"),
+    ):
+        if cited.intersection(numbers) and (not named or named & set(re.findall(r"[^\W_]+", text.casefold()))):
+            return True
+    return False
 
 
 def _codes_in(question: str) -> set[str]:

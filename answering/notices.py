@@ -4,6 +4,7 @@ from django.template.defaultfilters import pluralize
 
 from accounts.models import User
 from answering import gate
+from answering.multilingual import phrases
 from answering.presenting import Json
 from documents import access, stats
 
@@ -11,21 +12,22 @@ DOUBTFUL = "The documents match this question only weakly. Check that the quotes
 TRIAGE = "Triage mode: the confidence gate is off. This is the closest text found, and it may not answer the question."
 
 
-def notices(user: User, answer: Json) -> list[Json]:
-    found = [("triage", TRIAGE)] if answer["triage"] else []
+def notices(user: User, answer: Json, question: str = "") -> list[Json]:
+    """In the language of the question, where the profile knows it."""
+    found: list[tuple[str, str, object]] = [("triage", TRIAGE, "")] if answer["triage"] else []
     if answer["status"] != "answered":
         found += _unsearched(stats.counts(access.readable(user)))
     if answer["facts"] and answer["format"] != "quotes" and not answer["triage"]:
-        found += [("doubtful", DOUBTFUL)] * (answer["confidence"] < gate.threshold("quotes"))
+        found += [("doubtful", DOUBTFUL, "")] * (answer["confidence"] < gate.threshold("quotes"))
     cited = [source for source in answer["sources"] if source["cited"]]
     if cited and all(source["trust"] == "external" for source in cited):
-        found.append(("external", "This answer rests on external sources only."))
+        found.append(("external", "This answer rests on external sources only.", ""))
     for title in dict.fromkeys(source["title"] for source in cited if source["overdue"]):
-        found.append(("overdue", f"“{title}” is overdue for review, so it may be out of date."))
-    return [{"kind": kind, "text": text} for kind, text in found]
+        found.append(("overdue", f"“{title}” is overdue for review, so it may be out of date.", title))
+    return [{"kind": kind, "text": phrases.said(kind, text, question, value)} for kind, text, value in found]
 
 
-def _unsearched(counts: dict[str, int]) -> list[tuple[str, str]]:
+def _unsearched(counts: dict[str, int]) -> list[tuple[str, str, object]]:
     waiting, failed, held = counts["queued"] + counts["processing"], counts["failed"], counts["held"]
     texts = {
         "queued": waiting and f"{waiting} document{pluralize(waiting, ' is,s are')} still queued. Ask again shortly.",
@@ -33,4 +35,5 @@ def _unsearched(counts: dict[str, int]) -> list[tuple[str, str]]:
         "held": held and f"{held} passage{pluralize(held, ' is,s are')} held for review, and not searched.",
         "empty": not counts["documents"] and "There are no documents yet that you may read.",
     }
-    return [(kind, text) for kind, text in texts.items() if text]
+    numbers = counts | {"queued": waiting}
+    return [(kind, text, numbers.get(kind)) for kind, text in texts.items() if text]

@@ -80,10 +80,10 @@ class Run:
         query.status = content["status"]
         own = {name: getattr(query, name) for name in ("format", "triage", "cached", "timings_ms")}
         answer: Json = content | own | {"id": str(query.pk), "conversation": str(query.conversation_id)}
-        answer["notices"] = notices(self.user, answer)
+        answer["notices"] = notices(self.user, answer, self.asked.question)
         if not answer["facts"]:
             reasons = [notice["text"] for notice in answer["notices"] if notice["kind"] != "triage"]
-            answer["answer"] = " ".join([presenting.REFUSAL, *reasons])
+            answer["answer"] = " ".join([presenting.refusal(self.asked.question), *reasons])
         query.timings_ms["total"] = _milliseconds_since(self.started)
         return answer
 

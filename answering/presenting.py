@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from answering.multilingual import phrases
 from answering.results import Disagreement, Draft, Fact, Quote
 from documents.chunking.layout import written_out
 from documents.parsers.blocks import Block
@@ -11,6 +12,10 @@ from retrieval.serializers import source_of
 
 Json = dict[str, Any]
 REFUSAL = "The documents you may read don't say."
+
+
+def refusal(question: str) -> str:
+    return phrases.said("refusal", REFUSAL, question)
 
 
 def number_of(passage: Passage, sources: list[Passage]) -> int:
@@ -82,7 +87,7 @@ def content_of(draft: Draft, disagreements: list[Disagreement]) -> Json:
     return {
         "status": "refused" if not draft.facts else "answered" if whole else "partial",
         "confidence": max((finding.confidence for finding in draft.findings), default=0.0),
-        "answer": draft.text if draft.facts else REFUSAL,
+        "answer": draft.text if draft.facts else refusal(draft.question),
         "facts": [fact_of(fact, sources) for fact in draft.facts],
         "rejected": [vars(rejected) for rejected in draft.rejected],
         "parts": [vars(part) for part in draft.parts],

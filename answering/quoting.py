@@ -5,11 +5,13 @@ from collections.abc import Generator, Sequence
 
 from answering.finding import Finder
 from answering.followups import stand_alone
+from answering.multilingual import sentences
 from answering.presenting import number_of
 from answering.results import Candidate, Draft, Fact, Part, Quote, Sources, Step, Token, Turn
 from documents.chunking.units import LONGEST_QUOTE
 from documents.parsers.blocks import Kind
 from retrieval import tokens
+from retrieval.profiles import is_multilingual
 
 MOST_QUOTES = 3
 RIVAL = 0.12  # a further quote needs this share of the best one's chance
@@ -75,6 +77,8 @@ def _is_step(quote: Quote) -> bool:
 
 def completed(quote: Quote, room: int = LONGEST_QUOTE) -> Quote:
     """A sentence that only announces a list or a command, or asks a question, is quoted with what follows."""
+    if is_multilingual():
+        quote = sentences.whole(quote, room)
     following = [unit for unit in quote.passage.units if unit.start >= quote.end]
     if not quote.text.endswith((":", "?")) and not (following and following[0].kind == Kind.CODE):
         return quote

@@ -21,7 +21,7 @@ from answering.presenting import Json
 from answering.requests import Question
 from answering.results import Finding, Turn
 from documents import access
-from retrieval import synonyms
+from retrieval import profiles, synonyms
 from retrieval.models import Index
 from retrieval.serializers import sources_of
 
@@ -107,7 +107,7 @@ def models_of(asked: Question, index: Index) -> Json:
     return {
         "embedder": index.recipe.embed_model,
         "reranker": settings.RAG_RERANK_MODEL,
-        "reader": settings.RAG_READER_MODEL,
+        "reader": None if profiles.is_multilingual() else settings.RAG_READER_MODEL,
         "entailment": settings.RAG_ENTAILMENT_MODEL,
         "gate": gate.fitted().fingerprint,
         "inference": settings.RAG_INFERENCE,

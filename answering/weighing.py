@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from django.conf import settings
 
 from answering import gate
-from answering.features import Signals
-from answering.reading import Reading, read
+from answering.profiles import Signals, read, signals_of
+from answering.reading import Reading
 from answering.results import Candidate, Quote
 from retrieval.passages import Passage
 
@@ -27,7 +27,7 @@ def judge(
     """The eligible candidates, best first, and the confidence in the best."""
     if not readings:
         return [], 0.0
-    signals, fitted = Signals(question, passages, readings), gate.fitted()
+    signals, fitted = signals_of(question, passages, readings), gate.fitted()
     order = [pair for pair in ranked(signals, fitted.unit) if eligible(pair[0].quote)]
     if not order:
         return [], 0.0

@@ -18,6 +18,7 @@ from documents import workers
 from inference import store
 from retrieval import indexes
 from retrieval.models import Index
+from retrieval.profiles import is_multilingual
 from retrieval.search import reranker
 
 HEALTH = inline_serializer(
@@ -29,7 +30,8 @@ def load_models() -> None:
     """Download, convert and load all that answering needs."""
     indexes.active().recipe.embedder()
     reranker()
-    reader()
+    if not is_multilingual():
+        reader()
     entailment.model()
     gate.fitted()
     if settings.RAG_LLM_BASE_URL:
@@ -59,9 +61,10 @@ def _prepared(index: Index) -> bool:
     needed: list[tuple[store.Role, str, str]] = [
         ("embedder", index.recipe.embed_model, index.recipe.embed_identity),
         ("classifier", settings.RAG_RERANK_MODEL, ""),
-        ("reader", settings.RAG_READER_MODEL, ""),
         ("classifier", settings.RAG_ENTAILMENT_MODEL, ""),
     ]
+    if not is_multilingual():
+        needed.append(("reader", settings.RAG_READER_MODEL, ""))
     return all(
         store.folder_of(role, name, settings.RAG_CACHE_DIR, known_as).exists() for role, name, known_as in needed
     )

@@ -9,6 +9,7 @@ import django_stubs_ext
 from honestrag_site import api_settings, datadir
 from honestrag_site import environment as env
 from honestrag_site.postgres import EmbeddedPostgres
+from honestrag_site.profiles import PROFILE_MODELS
 
 django_stubs_ext.monkeypatch()
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -19,14 +20,15 @@ RAG_CACHE_DIR = env.cache_dir()
 RAG_PUBLIC_URL = env.address("RAG_PUBLIC_URL", "https://kb.example.com", path_allowed=False)
 RAG_RATE_LIMIT = env.rate("RAG_RATE_LIMIT", "30/min")
 
-RAG_PROFILE = env.choice("RAG_PROFILE", ("english",))
+RAG_PROFILE = env.choice("RAG_PROFILE", ("english", "multilingual"))
+_models = PROFILE_MODELS[RAG_PROFILE]
 RAG_INFERENCE: Literal["auto", "onnx", "torch"] = env.choice("RAG_INFERENCE", ("auto", "onnx", "torch"))
-RAG_EMBED_MODEL = env.text("RAG_EMBED_MODEL", "intfloat/e5-small-v2")
+RAG_EMBED_MODEL = env.text("RAG_EMBED_MODEL", _models["embedder"])
 RAG_EMBED_QUERY_PREFIX = os.environ.get("RAG_EMBED_QUERY_PREFIX")  # unset: the model's own
 RAG_EMBED_DOCUMENT_PREFIX = os.environ.get("RAG_EMBED_DOCUMENT_PREFIX")
-RAG_RERANK_MODEL = env.text("RAG_RERANK_MODEL", "cross-encoder/ms-marco-MiniLM-L6-v2")
+RAG_RERANK_MODEL = env.text("RAG_RERANK_MODEL", _models["reranker"])
 RAG_READER_MODEL = env.text("RAG_READER_MODEL", "deepset/roberta-base-squad2")
-RAG_ENTAILMENT_MODEL = env.text("RAG_ENTAILMENT_MODEL", "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli")
+RAG_ENTAILMENT_MODEL = env.text("RAG_ENTAILMENT_MODEL", _models["entailment"])
 
 RAG_CHUNKER = env.choice("RAG_CHUNKER", ("sentence", "fixed", "semantic"))
 RAG_CHUNK_TOKENS = env.integer("RAG_CHUNK_TOKENS", 400, least=32, most=8192)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from retrieval import tokens
+from retrieval import languages, sections, tokens
 from retrieval.passages import Passage
 
 Groups = tuple[tuple[str, ...], ...]
@@ -49,7 +49,7 @@ class Place(NamedTuple):
 @dataclass(frozen=True)
 class Expansion:
     question: str
-    language: str = "english"  # as the index stems
+    language: str = "english"  # in which synonyms are inflected
     places: tuple[Place, ...] = ()
     framed: bool = True  # false to search without the words that only make it a question
 
@@ -76,8 +76,8 @@ class Expansion:
         return self._with(chosen)
 
     def _holds(self, text: str, phrase: str) -> bool:
-        if section := _SECTION.match(phrase):
-            return section["number"].lower() in sections_in(text)
+        if cited := sections.cited_in(phrase):
+            return any(other.number == cited[0].number for other in sections.cited_in(text))
         return any(_found(text, ((phrase,),), self.language))
 
     def _with(self, wordings: Sequence[str]) -> str:
@@ -91,16 +91,12 @@ def expand(question: str, groups: Groups = (), language: str = "english") -> Exp
     """`groups` are sets of phrases that mean the same."""
     plain = _COURTESY.sub("", question)
     plain = _SECTION.sub(_cited, plain if _WORD.search(plain) else question)
+    language = (languages.detect(plain) or languages.ENGLISH) if language == languages.ANY else language
     places = [Place(*found.span(), (_cited(found),)) for found in _SPELT_OUT.finditer(plain)]
     for place in _found(plain, groups, language):
         if all(place.end <= other.start or other.end <= place.start for other in places):
             places.append(place)
     return Expansion(plain, language, tuple(sorted(places)[:MOST_PLACES]), framed=False)
-
-
-def sections_in(text: str) -> list[str]:
-    """The numbers of the sections that a text cites with "§"."""
-    return [found["number"].lower() for found in _SECTION.finditer(text)]
 
 
 def _cited(found: re.Match[str]) -> str:

@@ -17,7 +17,7 @@ from documents.review import holding, screening
 from documents.review.cutting import GuardedChunker
 from documents.tasks import READING_SHARE
 from documents.text import blocks_of
-from retrieval import bm25, indexes, tokens, vectors
+from retrieval import bm25, indexes, profiles, tokens, vectors
 from retrieval.models import Index, Posting, Segment
 
 BATCH = 32
@@ -39,7 +39,7 @@ def advance(version: Version, index: Index) -> None:
         if time.monotonic() > deadline:
             return
         batch = list(chunks.filter(pk__in=waiting[:BATCH]).values_list("pk", "preamble", "text"))
-        embedded = recipe.embedder().embed([preamble + text for _, preamble, text in batch], recipe.document_prefix)
+        embedded = recipe.vectors([(preamble, text) for _, preamble, text in batch])
         waiting = waiting[BATCH:]
         with _writing(version, index) as document:
             vectors.add(index, [row[0] for row in batch], embedded)
@@ -75,11 +75,12 @@ def _cut(version: Version, index: Index) -> None:
         recipe.budget(),
         embedder.count,
         recipe.chunker,
-        lambda sentences: embedder.embed(sentences, recipe.document_prefix),
+        lambda sentences: recipe.vectors([("", sentence) for sentence in sentences]),
         flags=list(version.flags.all()),
     )
     rows = [_chunk(version, index, position, cut) for position, cut in enumerate(chunker.cuts())]
-    with _writing(version, index):
+    with _writing(version, index) as document:
+        profiles.note_language(version, document, blocks)
         Chunk.objects.bulk_create(rows, batch_size=500)
         holding.mark(version)
         version.warnings = list(dict.fromkeys(version.warnings + chunker.warnings))

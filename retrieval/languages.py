@@ -7,6 +7,7 @@ from functools import lru_cache
 
 ENGLISH, GERMAN = "english", "german"
 ANY = "multilingual"  # in place of a language: each text's own
+COMPOUNDING = (GERMAN, "dutch", "swedish")  # they write a compound as one word
 
 # By the names of their Snowball stemmers. Stored indexes depend on these lists, through `detect`.
 _LISTS = {

@@ -1,14 +1,19 @@
 """Everything that decides what an index holds. An index keeps its recipe, so new settings never mix with old rows."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from django.conf import settings
 
 from documents.chunking.budget import Budget
+from documents.chunking.sentences import split_sentences
 from inference.models import Embedder, load
+from inference.runtime import Floats
 from inference.store import identity
+from retrieval.languages import ANY
 
 # Families whose model cards ask for prefixes that their configuration does not carry.
 KNOWN_PREFIXES = {
@@ -27,7 +32,7 @@ class Recipe:
     chunk_tokens: int
     overlap_tokens: int
     breadcrumb_tokens: int
-    language: str = "english"  # of the stemmer
+    language: str = "english"  # of the stemmer, or `ANY` for each text's own
 
     def embedder(self) -> Embedder:
         return _load(self.embed_model, self.embed_identity)
@@ -36,8 +41,41 @@ class Recipe:
     def wished_budget(self) -> Budget:
         return Budget(self.chunk_tokens, self.overlap_tokens, self.breadcrumb_tokens)
 
+    @property
+    def in_windows(self) -> bool:
+        """The small multilingual embedders read 128 tokens, and chunks as short as that are found far less often."""
+        return self.language == ANY and self.embedder().limit < self.chunk_tokens
+
+    def vectors(self, chunks: Sequence[tuple[str, str]]) -> Floats:
+        """One for each preamble and text. In windows, it is the mean of theirs, and each window has the preamble."""
+        embedder = self.embedder()
+        if not self.in_windows:
+            return embedder.embed([preamble + text for preamble, text in chunks], self.document_prefix)
+        windows = [(at, window) for at, chunk in enumerate(chunks) for window in self._windows(*chunk)]
+        embedded = embedder.embed_whole([window for _, window in windows], self.document_prefix)
+        sums = np.zeros((len(chunks), embedder.manifest.width), dtype=np.float32)
+        np.add.at(sums, [at for at, _ in windows], embedded)
+        sums /= np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-12)
+        return sums
+
+    def _windows(self, preamble: str, text: str) -> Iterator[str]:
+        """As many whole sentences as fit."""
+        embedder = self.embedder()
+        room = max(embedder.room_after(self.document_prefix + preamble) - 6, 8)
+        start = end = used = 0
+        for left, right in split_sentences(text):
+            for a, b in embedder.windows(text[left:right], room):
+                size = embedder.count(text[left + a : left + b])
+                if used and used + size > room:
+                    yield preamble + text[start:end]
+                    start, used = left + a, 0
+                end, used = left + b, used + size
+        yield preamble + text[start:end]
+
     def budget(self) -> Budget:
         embedder = self.embedder()
+        if self.in_windows:
+            return Budget(self.chunk_tokens, 0, min(self.breadcrumb_tokens, embedder.limit // 4))
         # One token is spare, as a prefix can merge with the first word.
         reserved = embedder.limit - embedder.room_after(self.document_prefix) + 1
         return self.wished_budget.lowered_to(embedder.limit, reserved)
@@ -53,7 +91,7 @@ class Recipe:
 
     def budget_warning(self) -> str:
         budget = self.budget()
-        if budget == self.wished_budget:
+        if budget == self.wished_budget or self.in_windows:
             return ""
         return (
             f"{self.embed_model} reads {self.embedder().limit} tokens, fewer than RAG_CHUNK_TOKENS, "
@@ -68,6 +106,7 @@ def _load(name: str, known_as: str) -> Embedder:
 
 def _chunking() -> dict[str, Any]:
     return {
+        "language": settings.RAG_PROFILE,
         "chunker": settings.RAG_CHUNKER,
         "chunk_tokens": settings.RAG_CHUNK_TOKENS,
         "overlap_tokens": settings.RAG_CHUNK_OVERLAP_TOKENS,

@@ -13,7 +13,7 @@ from accounts.models import User
 from documents.chunking.units import Unit
 from documents.models import Chunk
 from inference.models import Classifier, load
-from retrieval import bm25, indexes, synonyms, tokens, vectors
+from retrieval import bm25, indexes, profiles, sections, synonyms, tokens, vectors
 from retrieval.expansion import Expansion, expand
 from retrieval.fusion import reciprocal_rank_fusion, sigmoid
 from retrieval.models import Index
@@ -25,6 +25,12 @@ DEPTH = 50  # taken from each search
 RERANKED = 16
 DENSE_WEIGHT = 1.5
 FUSED_LOGITS = 15  # what one unit of fused score is worth to the reranked order
+
+
+def _tuning() -> profiles.Tuning:
+    return (
+        profiles.MULTILINGUAL if profiles.is_multilingual() else profiles.Tuning(RERANKED, DENSE_WEIGHT, FUSED_LOGITS)
+    )
 
 
 def reranker() -> Classifier:
@@ -53,11 +59,11 @@ class Retriever:
     def search(self, query: str, top_k: int) -> list[Passage]:
         """The best passages first. Raises TooLong for a query that leaves the reranker no room."""
         expanded = self.expanded(query)
-        passages = self._candidates(expanded, max(top_k, RERANKED))
+        passages = self._candidates(expanded, max(top_k, _tuning().reranked))
         query = expanded.in_words_of(passages)
         if self.rerank:
             passages = _reranked(query, passages)
-        return _exact_first(query, passages)[:top_k]
+        return sections.first(query, _exact_first(query, passages))[:top_k]
 
     def expanded(self, query: str) -> Expansion:
         return expand(query, synonyms.groups(), self.index.recipe.language) if self.expand else Expansion(query)
@@ -70,7 +76,7 @@ class Retriever:
         with _one_moment():
             dense = dict(vectors.search(self.index, vector, self.reach, depth)) if vector is not None else {}
             sparse = dict(bm25.search(self.index, terms, self.reach, depth)) if terms else {}
-            fused = dict(reciprocal_rank_fusion([(list(dense), DENSE_WEIGHT), (list(sparse), 1)])[:count])
+            fused = dict(reciprocal_rank_fusion([(list(dense), _tuning().dense_weight), (list(sparse), 1)])[:count])
             findable = Chunk.objects.filter(scope__in=self.reach.scopes)
             chunks = findable.select_related("version__document").in_bulk(fused)
         dense_ranks, sparse_ranks = ({key: rank for rank, key in enumerate(found, 1)} for found in (dense, sparse))
@@ -92,9 +98,10 @@ class Retriever:
 
 def _reranked(query: str, passages: list[Passage]) -> list[Passage]:
     """The reranker is weak on paraphrases, so a passage also keeps some of its standing in the searches."""
-    logits = reranker().relevance(query, [f"{passage.heading}\n{passage.text}" for passage in passages])
+    logits = reranker().relevance(query, [profiles.to_rerank(passage) for passage in passages])
+    weight = _tuning().fused_logits
     scored = [
-        replace(passage, logit=logit, score=sigmoid(logit - FUSED_LOGITS * (passages[0].fused - passage.fused)))
+        replace(passage, logit=logit, score=sigmoid(logit - weight * (passages[0].fused - passage.fused)))
         for passage, logit in zip(passages, logits, strict=True)
     ]
     return sorted(scored, key=lambda passage: -passage.score)

@@ -5,6 +5,7 @@ from answering.conflicts import values
 from answering.reading import NO_ANSWER, reader
 from answering.results import Candidate, Finding, Quote
 from retrieval.passages import Passage
+from retrieval.profiles import is_multilingual
 from retrieval.tokens import query_terms, terms
 
 NEAR = 3  # places in the search by meaning, which finds a rule in other words where the reranker does not
@@ -12,6 +13,7 @@ LEAST_MARGIN = -2.5
 LEAST_MARGIN_FOR_A_VALUE = -5.5  # a sentence with the kind of value that was asked for needs less
 SURE_MARGIN = 2.0
 CLOSE_RELEVANCE = 4.0  # reranker logits
+LEAST_RELEVANCE = -1.0
 CLOSE_SIMILARITY = 0.08  # cosine
 SHORT_PASSAGE = 3  # units
 LONGEST_UNREAD = 160  # characters, which keeps the extra reading short
@@ -29,6 +31,8 @@ def rivals(answer: Candidate, finding: Finding) -> list[Candidate]:
     measures = values.asked_for(question)
 
     def answers(candidate: Candidate) -> bool:
+        if is_multilingual():  # it has no reader, so the reranker's word must do
+            return candidate.relevance >= max(answer.relevance - CLOSE_RELEVANCE, LEAST_RELEVANCE)
         at = place(candidate.quote.passage, finding)
         if at > NEAR:
             return candidate.margin >= SURE_MARGIN and candidate.relevance >= answer.relevance - CLOSE_RELEVANCE
@@ -39,7 +43,7 @@ def rivals(answer: Candidate, finding: Finding) -> list[Candidate]:
     for candidate in finding.candidates:
         if candidate.quote.passage.chunk_id != own.chunk_id and answers(candidate):
             found.setdefault(candidate.quote.passage.chunk_id, candidate)
-    if (late := _unread(answer, finding)) and answers(late):
+    if not is_multilingual() and (late := _unread(answer, finding)) and answers(late):
         found[late.quote.passage.chunk_id] = late
     return list(found.values())
 

@@ -2,6 +2,7 @@
 
 import re
 
+from answering.checks.german import is_german
 from answering.checks.quantities import MONTHS, WEEKDAYS
 from answering.results import Candidate
 from retrieval.tokens import terms
@@ -14,6 +15,8 @@ _COUNTRIES = (
     "|Korea|Latvia|Lithuania|Luxembourg|Malaysia|Mexico|Netherlands|New Zealand|Nigeria|Norway|Pakistan|Philippines"
     "|Poland|Portugal|Romania|Saudi Arabia|Scotland|Serbia|Singapore|Slovakia|Slovenia|South Africa|Spain|Sweden"
     "|Switzerland|Taiwan|Thailand|Turkey|Ukraine|United Kingdom|United States|Vietnam|Wales|UAE|UK|USA|US|EU|EMEA|APAC"
+    "|Deutschland|Österreich|Schweiz|Frankreich|Italien|Spanien|Polen|Belgien|Niederlanden?|Luxemburg|Dänemark|Schweden"
+    "|Bayern|Baden-Württemberg|Brandenburg|Hessen|Niedersachsen|Nordrhein-Westfalen|Sachsen|Saarland|Thüringen"
 )
 _SAME_PLACE = {"usa": "us", "united states": "us", "united kingdom": "uk"}
 _NAME = r"[A-Z][\w-]+(?: [A-Z][\w-]+)?"
@@ -24,12 +27,15 @@ _OPENING = r"(?:^|\b[Ff]or |\b[Aa]s an? |\b[Ii]f you(?: are|'re) an? )"
 _KINDS = {
     "place": (
         rf"\b({_COUNTRIES})\b|\b(?:{_PEOPLE}|based|located)(?: based)? in ({_NAME})"
-        rf"|\b({_NAME}) (?i:office|site|plant|campus|branch office|warehouse)\b",
+        rf"|\b({_NAME}) (?i:office|site|plant|campus|branch office|warehouse)\b"
+        r"|\b(?:Standort|Werk|Niederlassung|Filiale)(?: in)? ([A-ZÄÖÜ][\w-]+)",
         True,
     ),
     "contract": (
         rf"(?i){_OPENING}(intern|contractor|freelancer|apprentice|trainee|volunteer)s?\b"
-        rf"|\b(part-time|full-time|temporary|permanent|salaried|hourly|seasonal)(?= (?:{_PEOPLE})\b)",
+        rf"|\b(part-time|full-time|temporary|permanent|salaried|hourly|seasonal)(?= (?:{_PEOPLE})\b)"
+        r"|\b(praktikant|auszubildende|azubi|werkstudent|jugendliche|schwangere|stillende|leiharbeit|teilzeit"
+        r"|vollzeit|minijob)\w*",
         False,
     ),
     "role": (
@@ -46,8 +52,8 @@ _KINDS = {
 }
 # Where the question asks for one of these, two of them are two answers.
 _ASKED = {
-    "place": r"\bwhere\b|\b(?:what|which) (?:\w+ )?(?:country|city|office|site|region)",
-    "contract": r"\bwho\b",
+    "place": r"\b(?:where|wo)\b|\b(?:what|which) (?:\w+ )?(?:country|city|office|site|region)",
+    "contract": r"\b(?:who|wer|wen)\b",
     "role": r"\bwho\b|\b(?:what|which) (?:team|department|role)",
     "tier": r"\b(?:what|which) (?:plan|tier|grade|band|severity|priority)",
 }
@@ -85,4 +91,6 @@ def scopes(question: str, first: Candidate, second: Candidate) -> tuple[str, str
 def asked_about(question: str, labels: tuple[str, str]) -> int:
     """How many of the two scopes the question names."""
     asked = set(terms(question))
-    return sum(set(terms(label)) <= asked for label in labels if label != GENERAL)
+    # A German label is the beginning of a word that inflects.
+    begins = [label for label in labels if is_german(question) and label.casefold() in question.casefold()]
+    return sum(label in begins or set(terms(label)) <= asked for label in labels if label != GENERAL)

@@ -4,6 +4,7 @@ import math
 import re
 from collections import defaultdict
 
+from answering.checks.german import as_english
 from answering.checks.quantities import MONTHS, WEEKDAYS, measured, quantities
 
 Values = dict[str, set[float]]  # by what they measure
@@ -54,11 +55,13 @@ _ASKS = [
 
 def asked_for(question: str) -> set[str]:
     """What the answer to the question would measure. Empty if it asks for no value."""
-    return next((measures for pattern, measures in _ASKS if re.search(pattern, question.lower())), set())
+    asked = as_english(question).lower()
+    return next((measures for pattern, measures in _ASKS if re.search(pattern, asked)), set())
 
 
 def values(text: str) -> Values:
     found: Values = defaultdict(set)
+    text = as_english(text)
     lower = text.lower()
     for rate in _RATE.finditer(lower):
         if rate["adverb"]:

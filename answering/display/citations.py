@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from answering.multilingual import phrases
 from answering.presenting import Json
 from documents.viewer import marks
 from documents.viewer.shapes import shaped
@@ -75,7 +76,7 @@ class Shown:
             else:
                 text += f" [{index}]"
         if any(citation["partial"] for citation in citations):
-            text = text.removesuffix(" (partly verified)")  # the marker says it
+            text = phrases.CAVEAT.sub("", text)  # the marker says it
         return {"text": text, "citations": citations}
 
     @cached_property

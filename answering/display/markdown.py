@@ -3,7 +3,7 @@
 import re
 
 from answering.display.citations import Shown
-from answering.presenting import REFUSAL, Json
+from answering.presenting import Json, refusal
 
 _SYNTAX = re.compile(r"(`[^`\n]+`)|([\\`*_\[\]<>~]|^[#+-]|&(?=#?\w+;))", re.MULTILINE)
 
@@ -25,7 +25,7 @@ def as_markdown(question: str, shown: Shown, site: str) -> str:
     answer = shown.answer
     parts = [f"**{escaped(question)}**", *(f"*{escaped(notice['text'])}*" for notice in answer["notices"])]
     if not answer["facts"]:
-        return "\n\n".join([*parts, REFUSAL]) + "\n"
+        return "\n\n".join([*parts, refusal(question)]) + "\n"
     if shown.is_written:
         parts += map(_line, shown.lines)
     else:

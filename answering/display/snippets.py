@@ -4,7 +4,7 @@ import re
 
 from answering.presenting import Json
 from documents.viewer import marks
-from retrieval import tokens
+from retrieval import languages, tokens
 from retrieval.passages import Passage
 from retrieval.serializers import source_of
 
@@ -14,6 +14,8 @@ _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]|[^\W\u3040-\u30ff
 
 def result_of(passage: Passage, query: str, language: str) -> Json:
     """A Source with its `snippet` as runs, and an `href` that opens the viewer on its best sentence."""
+    if language == languages.ANY:
+        language = languages.detect(passage.text) or languages.ENGLISH
     wanted = set(tokens.query_terms(query, language))
     text, units = passage.text, passage.units
     hits = [

@@ -10,8 +10,9 @@ from sklearn.linear_model import LogisticRegression
 
 from answering import identifiers
 from answering.evaluation.cases import Case
-from answering.features import Features, Signals
+from answering.features import Features
 from answering.gate import Fitted, Logistic
+from answering.profiles import Signals, signals_of
 from answering.quoting import choose, completed
 from answering.reading import Reading
 from answering.weighing import candidate_of
@@ -32,7 +33,7 @@ class Observation:
 
     @cached_property
     def signals(self) -> Signals:
-        return Signals(self.case.question, self.passages, self.readings)
+        return signals_of(self.case.question, self.passages, self.readings)
 
     @cached_property
     def units(self) -> list[tuple[Reading, Features]]:

@@ -10,6 +10,7 @@ from django.utils import dateformat
 
 from answering.display import citations
 from answering.display.markdown import as_markdown
+from answering.multilingual import phrases
 from answering.presenting import Json
 from retrieval.serializers import place_of
 
@@ -22,6 +23,14 @@ TIERS = {"internal": "internal sources", "partner": "internal and partner source
 @register.filter
 def shown(answer: Json) -> citations.Shown:
     return citations.Shown(answer)
+
+
+@register.filter
+def refusal_in_its_language(question: str) -> Json | None:
+    """None for English, which the page has."""
+    code = phrases.CODES[phrases.language_for(question)]
+    texts = {kind: phrases.said(kind, "", question) for kind in ("refusal", "advice")}
+    return None if code == "en" else texts | {"code": code}
 
 
 @register.filter

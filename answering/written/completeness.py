@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from answering.checks import entities, wording
 from answering.checks.evidence import Evidence
+from answering.checks.german import as_english
 from answering.checks.quantities import MONTHS, WEEKDAYS, quantities
 from answering.checks.quotes import locate, overlap
 from answering.results import Fact, Finding
@@ -19,6 +20,7 @@ _ASKS_AMOUNT = re.compile(
 _ASKS_NAME = re.compile(r"\bwhat(?:'s| is| was) the name\b", re.IGNORECASE)
 _AMOUNT_IN_WORDS = re.compile(
     rf"\b(?:unlimited|no limit|none|no|all|every|full|free|entire|indefinite\w*|until|as (?:long|much|many)|"
+    r"unbegrenzt\w*|unbefristet\w*|kein\w*|alle|voll\w*|kostenlos|bis|solange|"
     rf"{'|'.join([*(month for month in MONTHS if month != 'may'), *WEEKDAYS])})\b",
     re.IGNORECASE,
 )
@@ -27,7 +29,11 @@ _AMOUNT_IN_WORDS = re.compile(
 def lacks(question: str, facts: Sequence[Fact]) -> str | None:
     """What the question asks for or about that its facts plainly do not hold."""
     said = " ".join(fact.statement for fact in facts)
-    if _ASKS_AMOUNT.search(question) and not quantities(said) and not _AMOUNT_IN_WORDS.search(said):
+    if (
+        _ASKS_AMOUNT.search(as_english(question))
+        and not quantities(said)
+        and not _AMOUNT_IN_WORDS.search(as_english(said))
+    ):
         return "a quantity or date"
     if _ASKS_NAME.search(question) and not entities.names(f"the {said}"):
         return "a name"

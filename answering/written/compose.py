@@ -12,6 +12,7 @@ from typing import Any, Literal
 from answering import gate
 from answering.checks import support
 from answering.checks.quotes import overlap
+from answering.multilingual import phrases
 from answering.results import Draft, Fact, Finding, Format, Part, Rejected, Sources, Stage, Step, Turn
 from answering.written import completeness, premise
 from answering.written.decompose import decompose, gated_alone
@@ -131,9 +132,10 @@ class _Composition:
 
     def write(self) -> Steps:
         draft, before = self.draft, len(self.draft.rejected)
-        writer = Writer({passage.chunk_id: number for number, passage in enumerate(draft.sources, 1)}, draft.rejected)
+        numbers = {passage.chunk_id: number for number, passage in enumerate(draft.sources, 1)}
+        writer = Writer(numbers, draft.rejected, question=draft.question)
         if premise.contradicted(draft.question, draft.facts):
-            yield writer.note(premise.NOTE)
+            yield writer.note(phrases.said("premise", premise.NOTE, draft.question))
         if self.format == "strict":
             yield from writer.as_list(draft.facts)
         else:

@@ -6,6 +6,8 @@ from dataclasses import replace
 
 from answering.checks import entities
 from answering.followups import stand_alone
+from answering.multilingual import followups as german
+from answering.multilingual import phrases
 from answering.results import Finding, Turn
 from answering.written import prompts
 from answering.written.calls import Prompt
@@ -13,6 +15,7 @@ from answering.written.citations import without_markers
 from answering.written.llm import Llm, Waiting, estimate, spare
 from answering.written.schemas import Questions
 from documents.chunking.sentences import split_sentences
+from retrieval.languages import GERMAN
 from retrieval.search import reranker
 from retrieval.tokens import STOP_WORDS, terms
 
@@ -22,9 +25,13 @@ Find = Callable[[str], Finding]
 
 _ASKS = "what|when|where|who|whom|which|why|how"
 _VERB = "is|are|was|were|do|does|did|can|could|must|may|should|will"
-_QUESTION = re.compile(rf"(?:\w+ )?(?:what|where|whom?|which|why|how)\b|(?:when )?(?:{_VERB})\b", re.IGNORECASE)
+_FRAGT = "wie|wann|wer|wo|warum|welche[mnrs]?|darf|kann|muss|gibt es"
+_QUESTION = re.compile(
+    rf"(?:\w+ )?(?:what|where|whom?|which|why|how|{_FRAGT})\b|(?:when )?(?:{_VERB})\b", re.IGNORECASE
+)
 _NEXT_QUESTION = re.compile(
     rf"(?<=\?)\s+|(?:; |,? and (?:also )?)(?=(?:{_ASKS})\b|(?:{_VERB}) (?:I|we|it|they|there|the|my)\b)"
+    r"|,? und (?=(?:wie|wann|wer|wo|warum|welche[mnrs]?|was)\b)"
     rf"|, (?=(?:what|when|where|why|how(?: \w+){{0,2}}) (?:{_VERB})\b)",
     re.IGNORECASE,
 )
@@ -40,10 +47,14 @@ _FILLER = frozenset(terms("also then same one too instead please tell else again
 
 def matter(text: str) -> set[str]:
     """The terms that say what a question is about."""
+    if phrases.language_for(text) == GERMAN:
+        return set(terms(" ".join(german.telling(text))))
     return set(terms(" ".join(w for w in re.findall(r"[\w'’-]+", text) if w.lower() not in STOP_WORDS))) - _FILLER
 
 
 def leans_on_context(question: str) -> bool:
+    if phrases.language_for(question) == GERMAN:
+        return german.refers_back(question) or len(matter(question)) < 2
     return _REFERS_BACK.search(question.replace("IT", "I.T.")) is not None or len(matter(question)) < 2
 
 
@@ -97,7 +108,7 @@ def first_questions(llm: Llm, message: str, find: Find) -> Waiting[list[str]]:
     """The LLM is asked only where rules leave a doubt, and only once the message is known to be on a topic."""
     pieces = split(message)
     if len(pieces) == 1:
-        doubt = re.search(r"\b(?:and|versus|vs)\b", message) is not None
+        doubt = re.search(r"\b(?:and|und|versus|vs)\b", message) is not None
     else:
         doubt = any(leans_on_context(piece) for piece in pieces)
     if not doubt or not any(_on_topic(find(piece)) for piece in pieces[:12]):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from answering.checks import entailment, entities, wording
 from answering.checks.evidence import Evidence
+from answering.multilingual import phrases
 from answering.results import Fact
 from documents.chunking.sentences import split_sentences
 from retrieval.tokens import query_terms, terms
@@ -14,6 +15,7 @@ LEAST_CONTRADICTION = 0.9
 LEAST_SHARED = 0.6  # of the premise's words, since the model also calls unrelated sentences a contradiction
 LONGEST = 300  # characters
 _WHY = re.compile(r"(?:why (?P<verb>[\w'’]+)|how come) (?P<rest>.+)\?", re.IGNORECASE)
+_WARUM = re.compile(r"(?:warum|wieso|weshalb) (.+)\?", re.IGNORECASE)
 _SINCE = re.compile(r"(?:since|given that|now that|because|as|seeing that) (.+?),", re.IGNORECASE)
 
 
@@ -23,6 +25,8 @@ def premises(question: str) -> list[str]:
         sentence = question[start:end]
         if why := _WHY.fullmatch(sentence):
             found.append(f"{'It is not true that ' if wording.negated(why['verb'] or '') else ''}{why['rest']}.")
+        elif why := _WARUM.fullmatch(sentence):
+            found.append(f"Es {why[1]}.")
         elif since := _SINCE.match(sentence):
             found.append(since[1] + ".")
         elif sentence.endswith(".") and question.rstrip().endswith("?"):
@@ -34,9 +38,10 @@ def contradicted(question: str, facts: Sequence[Fact]) -> bool:
     pairs = []
     for premise in premises(question):
         differing = set(terms(" ".join(entities.numbers(premise))))
-        assumed = set(query_terms(premise.removeprefix("It is not true that "))) - differing
+        language = phrases.language_for(premise)
+        assumed = set(query_terms(premise.removeprefix("It is not true that "), language)) - differing
         for source in (Evidence.of([fact.quote]).whole for fact in facts):
-            if len(assumed & set(terms(source))) >= max(2, LEAST_SHARED * len(assumed)):
+            if len(assumed & set(terms(source, language))) >= max(2, LEAST_SHARED * len(assumed)):
                 pairs.append((source, premise))
     opinions = entailment.judge(pairs) if pairs else []
     denied = any(opinion.contradiction >= LEAST_CONTRADICTION for opinion in opinions)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from answering.checks import support, wording
 from answering.checks.evidence import Evidence, closed
+from answering.multilingual import phrases
 from answering.results import Fact, Rejected, Stage, Token
 from answering.written import citations, prompts
 from answering.written.calls import Prompt
@@ -22,8 +23,9 @@ Group = tuple[str, list[Fact]]  # a part of the question, and its facts
 _TRAILING_MARKERS = re.compile(r"(?<=[.!?])[ \t]+(?=\[\d)")
 _DECORATION = re.compile(r"^(?:[-*•]|\d{1,2}[.)]|#+|answer:)\s+|\*\*|</?(?:facts?|answer)>", re.IGNORECASE)
 # A "yes" is about the question, and the checks can only tell whether a sentence follows from its source.
-_YES_OR_NO = re.compile(r"^(?:yes|no)\s*(?:[,.!:;—–]\s*|$)", re.IGNORECASE)
+_YES_OR_NO = re.compile(r"^(?:yes|no|ja|nein|nee|nej|oui|non|sí|sì|sim|não)\s*(?:[,.!:;—–]\s*|$)", re.IGNORECASE)
 _ATTRIBUTION = re.compile(r"^(?:according to|under|in|per|as stated in|based on) (.{3,120}?), (?=\w)", re.IGNORECASE)
+_GERMAN_ATTRIBUTION = re.compile(r"\b(?:laut|nach|gemäß) (§ ?\d+[a-z]?)(?: Abs(?:atz|\.) \d+)? ", re.IGNORECASE)
 _ATTRIBUTION_TERMS = frozenset(terms("section policy document handbook guide fact source provided given"))
 
 
@@ -43,6 +45,7 @@ class Writer:
     numbers: dict[int, int]  # each source's number, by chunk id
     rejected: list[Rejected]
     text: str = ""
+    question: str = ""  # for the language of our own words
     _told: list[Fact] = field(default_factory=list)
     _seen: set[tuple[str, ...]] = field(default_factory=set)
     _gap: str = ""
@@ -94,7 +97,8 @@ class Writer:
         return self._cite(f"“{fact.statement}”" if is_verbatim(fact) else closed(fact.statement), [fact])
 
     def _cite(self, sentence: str, facts: Sequence[Fact]) -> str:
-        caveat = " (partly verified)" if any(fact.verdict == "partial" for fact in facts) else ""
+        partly = phrases.said("partly", "partly verified", self.question)
+        caveat = f" ({partly})" if any(fact.verdict == "partial" for fact in facts) else ""
         return citations.marked(sentence + caveat, (self.numbers[fact.quote.passage.chunk_id] for fact in facts))
 
     def _checked(self, written: str, facts: list[Fact]) -> Iterator[Token]:
@@ -128,7 +132,7 @@ class Writer:
             return "It was rejected as a fact."
 
         said = set(query_terms(sentence))
-        shared = {fact: said & set(terms(Evidence.of([fact.quote]).text)) for fact in facts}
+        shared = {fact: said & set(terms(_wording(fact))) for fact in facts}
         closest = sorted(facts, key=lambda fact: -len(shared[fact]))
         named = tuple(facts[number - 1] for number in cited if shared[facts[number - 1]])
         adding = [fact for fact in closest if shared[fact] - shared[closest[0]]]
@@ -144,8 +148,16 @@ class Writer:
         return reasons[0]
 
 
+def _wording(fact: Fact) -> str:
+    """The source's, unless the fact was stated in another language, as the prose then is."""
+    source = Evidence.of([fact.quote]).text
+    return source if phrases.language_for(source) == phrases.language_for(fact.statement) else fact.statement
+
+
 def _claim(sentence: str, source: Evidence) -> str:
     """The sentence without "According to SECTION,", if that is indeed its source's section."""
+    if (cited := _GERMAN_ATTRIBUTION.search(sentence)) and set(terms(cited[1])) <= set(terms(source.heading)):
+        return sentence[: cited.start()] + sentence[cited.end() :]
     opening = _ATTRIBUTION.match(sentence)
     if opening and set(query_terms(opening[1])) <= set(terms(source.heading)) | _ATTRIBUTION_TERMS:
         return sentence[opening.end() :]

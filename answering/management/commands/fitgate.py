@@ -9,7 +9,7 @@ from accounts import commands
 from answering import gate
 from answering.evaluation import fitting
 from answering.evaluation.cases import read_cases
-from answering.reading import read
+from answering.profiles import read
 from answering.requests import PASSAGES
 from retrieval.search import Retriever
 

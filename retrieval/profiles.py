@@ -1,0 +1,46 @@
+"""What RAG_PROFILE changes in retrieval, apart from the models and the terms."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from django.conf import settings
+
+from documents.models import Document, Version
+from documents.parsers.blocks import Block, Kind
+from retrieval import languages
+from retrieval.passages import Passage
+
+_FOREIGN = "It seems to be written in "
+
+
+class Tuning(NamedTuple):
+    reranked: int
+    dense_weight: float
+    fused_logits: float
+
+
+# Its embedder is weaker than its search by words, and its reranker takes twice as long as the English one.
+MULTILINGUAL = Tuning(reranked=10, dense_weight=0.8, fused_logits=15)
+
+
+def is_multilingual() -> bool:
+    return bool(settings.RAG_PROFILE == languages.ANY)
+
+
+def to_rerank(passage: Passage) -> str:
+    """A statute's path of parts and chapters can be longer than its section, so the multilingual one is cut short."""
+    return f"{brief_heading(passage) if is_multilingual() else passage.heading}\n{passage.text}"
+
+
+def brief_heading(passage: Passage) -> str:
+    return " > ".join(dict.fromkeys(filter(None, [passage.title, passage.section.rpartition(" > ")[2]])))
+
+
+def note_language(version: Version, document: Document, blocks: Sequence[Block]) -> None:
+    """Warn of a document that the English models cannot read, and take that back once the profile has changed."""
+    prose = (block.text for block in blocks if block.kind != Kind.CODE)
+    other = None if is_multilingual() else languages.other_than_english(prose)
+    warnings = [f"{_FOREIGN}{other}, which the English models read poorly. Set RAG_PROFILE=multilingual."] * bool(other)
+    for holder in (version, document) if document.current_id == version.pk else (version,):
+        holder.warnings = [text for text in holder.warnings if not text.startswith(_FOREIGN)] + warnings
+        holder.save(update_fields=["warnings"])
