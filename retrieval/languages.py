@@ -36,7 +36,12 @@ _LISTS = {
     "till vad var varför vem vi vilka vilken är",
 }
 FUNCTION_WORDS = {language: frozenset(words.casefold().split()) for language, words in _LISTS.items()}
-_SPEAKERS = Counter(word for words in FUNCTION_WORDS.values() for word in words)
+# These also give English away, but a search needs them.
+_TELLTALES = FUNCTION_WORDS | {
+    ENGLISH: FUNCTION_WORDS[ENGLISH]
+    | frozenset("after all also before each every how many more much no not only over per than under up".split())  # noqa: SIM905
+}
+_SPEAKERS = Counter(word for words in _TELLTALES.values() for word in words)
 # For a few keywords, which have no function word.
 _SPELLINGS = {
     GERMAN: re.compile(r"[äöü]|\w{3}(?:ung|ungen|[hk]eit|schaft|zeit|lich)$|ungs|spruch|urlaub|arbeit|gesetz|frist"),
@@ -63,7 +68,7 @@ def _detect(text: str) -> str | None:
     words = Counter(word.casefold() for word in _WORD.findall(text) if len(word) == 1 or not word.isupper())
     votes = {
         language: sum(words[word] / _SPEAKERS[word] for word in sorted(known & words.keys()))
-        for language, known in FUNCTION_WORDS.items()
+        for language, known in _TELLTALES.items()
     }
     for language, spelling in _SPELLINGS.items():
         votes[language] += 0.3 * sum(bool(spelling.search(word)) for word in words)

@@ -3,6 +3,7 @@
 import re
 
 from retrieval import languages
+from retrieval.profiles import is_multilingual
 
 _ONES = "ein zwei drei vier fünf sechs sieben acht neun".split()  # noqa: SIM905
 _TEENS = "zehn elf zwölf dreizehn vierzehn fünfzehn sechzehn siebzehn achtzehn neunzehn".split()  # noqa: SIM905
@@ -71,6 +72,9 @@ _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:[. \u00a0\u202f]\d{3})+(?![\
 
 
 def is_german(text: str) -> bool:
+    """Never in the English profile, whose rules must not hang on a guess."""
+    if not is_multilingual():
+        return False
     return (languages.detect(text) or (_GIVEAWAY.search(text) and languages.GERMAN)) == languages.GERMAN
 
 

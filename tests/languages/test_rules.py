@@ -17,7 +17,7 @@ from retrieval.tokens import query_terms, terms
 from tests.answering.checks.building import passage, quote
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def multilingual(settings):
     settings.RAG_PROFILE = "multilingual"
 
@@ -39,7 +39,7 @@ def multilingual(settings):
         ("ERR-4012 example.de", None),
     ],
 )
-def test_a_question_is_refused_in_its_language(multilingual, text, language):
+def test_a_question_is_refused_in_its_language(text, language):
     assert detect(text) == language
     assert (phrases.said("refusal", "No.", text) == "No.") == (language in (None, "english"))
     assert "7" in phrases.said("held", "7 are held.", text, 7)
@@ -142,12 +142,12 @@ def test_german_values_are_compared_by_what_they_measure():
         ("Wie hoch ist der Mindestlohn?", "Wie hoch ist der Mindestlohn?"),
     ],
 )
-def test_a_german_follow_up_stands_alone(multilingual, follow_up, whole):
+def test_a_german_follow_up_stands_alone(follow_up, whole):
     earlier = [Turn("Wie viel Urlaub gibt es in Deutschland?", "")]
     assert stand_alone(follow_up, earlier).question == (whole or f"Urlaub Deutschland: {follow_up}")
 
 
-def test_a_german_message_is_split_into_its_questions(multilingual):
+def test_a_german_message_is_split_into_its_questions():
     questions = decompose.split("Wie lang ist die Probezeit und wer genehmigt den Urlaub?")
     assert questions == ["Wie lang ist die Probezeit?", "wer genehmigt den Urlaub?"]
     assert not any(map(decompose.leans_on_context, questions[1:]))
