@@ -36,10 +36,13 @@ _LISTS = {
     "till vad var varför vem vi vilka vilken är",
 }
 FUNCTION_WORDS = {language: frozenset(words.casefold().split()) for language, words in _LISTS.items()}
-# These also give English away, but a search needs them.
-_TELLTALES = FUNCTION_WORDS | {
-    ENGLISH: FUNCTION_WORDS[ENGLISH]
-    | frozenset("after all also before each every how many more much no not only over per than under up".split())  # noqa: SIM905
+# These also give a language away, but a search needs them.
+_ALSO = {
+    ENGLISH: "after all also before each every how many more much no not only over per than under up",
+    GERMAN: "bedeutet besagt geht heißt kein keine kostet nur ohne passiert regelt sagt steht",
+}
+_TELLTALES = {
+    language: words.union(_ALSO.get(language, "").casefold().split()) for language, words in FUNCTION_WORDS.items()
 }
 _SPEAKERS = Counter(word for words in _TELLTALES.values() for word in words)
 # For a few keywords, which have no function word.
@@ -82,7 +85,7 @@ def other_than_english(paragraphs: Iterable[str]) -> str | None:
     for text in paragraphs:
         if 2 * len(_NOT_LATIN.findall(text)) > len(text) > LEAST_PROSE:
             lengths["another script"] += len(text)
-        elif len(words := text.casefold().split()) >= LEAST_PROSE:
+        elif len(words := _WORD.findall(text.casefold())) >= LEAST_PROSE:
             language = detect(text) or ENGLISH
             sure = len(FUNCTION_WORDS[language].intersection(words)) >= 2
             lengths[(language if sure else ENGLISH).title()] += len(text)

@@ -68,6 +68,7 @@ _RULES = [
     }.items()
 ]
 _GIVEAWAY = re.compile(r"\d (?:\w*tagen?|stunden|wochen|monaten?|jahren?|uhr|prozent)\b", re.IGNORECASE)
+_DECIMAL = re.compile(r"\b\d{1,9},\d{1,4}\b")
 _THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:[. \u00a0\u202f]\d{3})+(?![\d]|\.\d)")
 
 
@@ -84,7 +85,7 @@ def as_english(text: str) -> str:
         return text
     text = " ".join(text.lower().replace("dreissig", "dreißig").split()).replace("vom hundert", "prozent")
     text = _THOUSANDS.sub(lambda number: re.sub(r"\D", "", number[0]), text)
-    text = _SPELT.sub(_in_digits, re.sub(r"(?<=\d),(?=\d)", ".", text))
+    text = _SPELT.sub(_in_digits, _DECIMAL.sub(lambda number: str(float(number[0].replace(",", "."))), text))
     for pattern, english in _RULES:
         text = pattern.sub(english, text)
     return text

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from typing import NamedTuple
 
+from answering.checks.german import as_english
+
 MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
 
@@ -89,7 +91,7 @@ class Quantity(NamedTuple):
 
 
 def quantities(text: str) -> list[Quantity]:
-    text = re.sub(r"\s+", " ", unicodedata.normalize("NFKC", text).lower())
+    text = re.sub(r"\s+", " ", as_english(unicodedata.normalize("NFKC", text)).lower())
     found: list[Quantity] = []
     end = 0
     while number := _NUMBER.search(text, end):

@@ -1,4 +1,4 @@
-"""Small edits that turn a sentence round, and that an entailment model often overlooks. The word lists are English."""
+"""Small edits that turn a sentence round, and that an entailment model often overlooks. In English and German."""
 
 import re
 from difflib import SequenceMatcher
@@ -12,17 +12,27 @@ def _set(listed: str) -> frozenset[str]:
 
 NEGATIONS = _set(
     "not no never none nobody nothing neither nor without forbidden prohibited banned avoid "
-    "nicht kein keine keinen keiner nie niemals ohne"
+    "nicht kein keine keinen keinem keiner keines nichts nie niemals niemand weder ohne verboten untersagt "
+    "ausgeschlossen unzulässig unwirksam nichtig"
 )
-_OBLIGATION = _set("must required requires require mandatory obliged compulsory shall need needs")
-_LEEWAY = _set("may might can could optional optionally recommend recommended encourage encouraged suggest ideally")
+_OBLIGATION = _set(
+    "must required requires require mandatory obliged compulsory shall need needs muss müssen verpflichtet"
+)
+_LEEWAY = _set(
+    "may might can could optional optionally recommend recommended encourage encouraged suggest ideally "
+    "kann können darf dürfen soll sollen freiwillig"
+)
 _OPPOSITES = [
     (_set(one), _set(other))
     for one, other in [
-        ("before prior earlier", "after later following"),
-        ("least minimum", "most maximum"),
-        ("more above over exceeds exceeding longer higher", "less fewer below under shorter lower"),
-        ("always", "sometimes usually often rarely typically generally occasionally"),
+        ("before prior earlier vor bevor vorher", "after later following nach nachdem danach"),
+        ("least minimum mindestens wenigstens", "most maximum höchstens maximal längstens"),
+        ("frühestens", "spätestens"),
+        (
+            "more above over exceeds exceeding longer higher mehr länger",
+            "less fewer below under shorter lower weniger kürzer",
+        ),
+        ("always immer stets", "sometimes usually often rarely typically generally occasionally manchmal meist selten"),
         ("all every", "some few"),
         ("include includes included including", "exclude excludes excluded excluding"),
         ("increase increases increased", "decrease decreases decreased reduce reduces reduced"),
@@ -31,10 +41,21 @@ _OPPOSITES = [
         ("public publicly", "private privately"),
         ("first", "last"),
         ("paid", "unpaid"),
+        ("bezahlt bezahlte bezahlten bezahlter", "unbezahlt unbezahlte unbezahlten unbezahlter"),
+        ("befristet befristete befristeten", "unbefristet unbefristete unbefristeten"),
+        ("schriftlich", "mündlich"),
+        ("brutto", "netto"),
     ]
 ]
-_CONDITION = _set("unless except excluding if provided providing when whenever until once while who with")
-_EXCEPTION = re.compile(r"\b(?:unless|except|excluding|if|only when|provided that|as long as|so long as)\b", re.I)
+_CONDITION = _set(
+    "unless except excluding if provided providing when whenever until once while who with "
+    "wenn falls sofern soweit solange sobald ausser bei wer denn"
+)
+_EXCEPTION = re.compile(
+    r"\b(?:unless|except|excluding|if|only when|provided that|as long as|so long as"
+    r"|es sei denn|sofern|soweit|solange|wenn|falls(?= (?:de[rmn]|die|das|ein\w*|er|sie|es)\b)|außer|ausgenommen)\b",
+    re.I,
+)
 
 
 def words(text: str) -> list[str]:
@@ -57,13 +78,20 @@ def reversal(statement: str, source: str) -> str | None:
                 return f"It says “{min(new & one)}” where the source says “{min(dropped & other)}”."
     if new & _OBLIGATION and dropped & _LEEWAY and _OBLIGATION.isdisjoint(written) and not negated(source):
         return f"It says “{min(new & _OBLIGATION)}” where the source says “{min(dropped & _LEEWAY)}”."
-    if new & _LEEWAY and "must" in dropped and _LEEWAY.isdisjoint(written) and not negated(statement):
+    if (
+        new & _LEEWAY
+        and dropped & {"must", "muss", "müssen"}
+        and _LEEWAY.isdisjoint(written)
+        and not negated(statement)
+    ):
         return f"It says “{min(new & _LEEWAY)}” where the source says “must”."
 
     same_negations = sum(word in NEGATIONS for word in said) == sum(word in NEGATIONS for word in written)
     for edit, a, b, c, d in SequenceMatcher(None, written, said, autojunk=False).get_opcodes():
         old, put = written[a:b], said[c:d]
-        if edit == "equal" or max(len(old), len(put)) > LONGEST_EDIT or d == len(said):
+        # A statement may stop early, but German can end on its negation: "gilt nicht", "ist unzulässig".
+        ends_on_it = old[:1] in (["nicht"], ["un" + "".join(put)]) or put in (["nicht"], ["un" + "".join(old)])
+        if edit == "equal" or max(len(old), len(put)) > LONGEST_EDIT or (d == len(said) and not ends_on_it):
             continue
         if NEGATIONS.isdisjoint(old) != NEGATIONS.isdisjoint(put) and not same_negations:
             return "It adds a negation." if NEGATIONS.isdisjoint(old) else "It drops the source's negation."

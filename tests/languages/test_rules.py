@@ -83,8 +83,8 @@ def test_any_text_gives_terms_that_a_database_can_hold(pieces):
     [
         ("Das Elterngeld beträgt höchstens 1.800 Euro.", "Es wird bis zu 1 800 Euro gezahlt (Elterngeld).", []),
         ("Die Buße beträgt bis zu 30.000 Euro.", "Es droht eine Buße bis zu dreißigtausend Euro.", []),
-        ("Der Lohn beträgt 8,50 Euro.", "Der Lohn beträgt 8,05 Euro.", ["8.50 euro"]),
-        ("Der Faktor ist 1,250.", "Der Faktor ist 1.250.", ["1.250"]),
+        ("Der Lohn beträgt 8,50 Euro.", "Der Lohn beträgt 8,05 Euro.", ["8.5 euro"]),
+        ("Der Faktor ist 1,250.", "Der Faktor ist 1.250.", ["1.25"]),
         ("Die Wartezeit beträgt 6 Monate.", "Er wird nach sechsmonatigem Bestehen erworben.", []),
         ("Die Frist beträgt sechs Monate.", "Die Frist beträgt sechs Wochen.", ["6 months"]),
         ("Die Frist beträgt einen Monat.", "Die Frist beträgt vier Wochen.", ["1 months"]),
