@@ -5,7 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from answering.reading import NO_ANSWER, Reading
+from answering import yes_no
+from answering.checks import wording
+from answering.reading import NO_ANSWER, Reading, excerpt_around
 from retrieval import tokens
 from retrieval.passages import Passage
 
@@ -22,6 +24,7 @@ _NUMBER = re.compile(
     r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve|half|once|twice|every|each|\w+ly|hundred|thousand)\b",
     re.I,
 )
+_EXISTS = re.compile(r"\b(?:is|are) there\b", re.I)
 _NAME = re.compile(r"(?<!^)(?<![.?] )\b(?!I\b)[A-Z\d]\w*")
 
 
@@ -46,6 +49,13 @@ class Signals:
         self.best_logit = max(reading.passage_logit for reading in readings)
         self.best_margin = max(reading.margin for reading in readings)
         self.best_similarity = max(reading.similarity or 0 for reading in readings)
+        self._openness: dict[tuple[int, int], float] = {}
+
+    def _left_open(self, reading: Reading) -> float:
+        key = reading.passage.chunk_id, reading.position
+        if self.yes_no and key not in self._openness:
+            self._openness[key] = yes_no.openness(self.question, reading)
+        return self._openness.get(key, 0.0)
 
     def _coverage(self, terms: set[str]) -> float:
         return sum(weight for term, weight in self.weights.items() if term in terms) / (sum(self.weights.values()) or 1)
@@ -77,6 +87,7 @@ class Signals:
         passage, text = reading.passage, reading.quote.text
         in_passage = self._terms.get(passage.chunk_id, set())
         near = set(tokens.terms(f"{passage.heading} {text}"))
+        start, end = excerpt_around(reading)
         margin = max(reading.margin, NO_ANSWER)
         return {
             "chance": math.log(chance / (1 - chance + 1e-9) + 1e-9),
@@ -87,7 +98,12 @@ class Signals:
             "factual_margin": self.factual * math.tanh(margin / 4),
             "factual_relevance": self.factual * reading.relevance,
             "yes_no": self.yes_no,
+            "factual_plain_margin": self.factual * margin,
+            "left_open": self._left_open(reading),
+            "asks_if_there_is": bool(_EXISTS.search(self.question)),
+            "opposite": wording.opposites(self.question, text) is not None,
             "coverage": self._coverage(near),
+            "excerpt_coverage": self._coverage(set(tokens.terms(f"{passage.heading} {passage.text[start:end]}"))),
             "passage_coverage": self._coverage(in_passage),
             "names_lacking": bool(self.names - in_passage),
             "both_searches": (passage.dense_rank or 99) <= 3 and (passage.sparse_rank or 99) <= 3,

@@ -11,6 +11,7 @@ from documents.parsers.blocks import Kind
 from inference.models import Reader, load
 from retrieval import recipes
 from retrieval.passages import Passage
+from retrieval.profiles import to_rerank
 from retrieval.search import reranker
 
 PASSAGES = 5
@@ -54,9 +55,8 @@ def reader() -> Reader:
 
 def passage_logits(question: str, passages: Sequence[Passage]) -> list[float]:
     """The gate needs the reranker's opinion even where the search did without it."""
-    if all(passage.logit is not None for passage in passages):
-        return [passage.logit or 0.0 for passage in passages]
-    return reranker().relevance(question, [f"{passage.heading}\n{passage.text}" for passage in passages])
+    lacking = iter(reranker().relevance(question, [to_rerank(p) for p in passages if p.logit is None]))
+    return [next(lacking) if passage.logit is None else passage.logit for passage in passages]
 
 
 def read(question: str, passages: Sequence[Passage]) -> list[Reading]:
@@ -66,7 +66,7 @@ def read(question: str, passages: Sequence[Passage]) -> list[Reading]:
     for rank, (passage, logit) in enumerate(zip(passages, logits, strict=False)):
         if rank < 2 or (logit >= max(logits) - OUT_OF_REACH and len(readings) < MOST_UNITS):
             readings += [Reading(passage, rank, position, logit) for position in range(len(passage.units))]
-    texts = [f"{_topic(r.passage)}: {_with_header(r)}" for r in readings]
+    texts = [f"{topic_of(r.passage)}: {with_header(r)}" for r in readings]
     for reading, relevance in zip(readings, reranker().relevance(question, texts), strict=True):
         reading.relevance = relevance
     readings.sort(key=lambda reading: -reading.promise)
@@ -76,12 +76,12 @@ def read(question: str, passages: Sequence[Passage]) -> list[Reading]:
     return readings
 
 
-def _topic(passage: Passage) -> str:
+def topic_of(passage: Passage) -> str:
     """The innermost heading: enough to say what "it" is, without drowning a short sentence."""
     return (passage.section.rpartition(" > ")[2] or passage.title)[:80]
 
 
-def _with_header(reading: Reading) -> str:
+def with_header(reading: Reading) -> str:
     """A table row means little without the names of its columns."""
     passage, unit = reading.passage, reading.unit
     if unit.kind != Kind.ROW:
@@ -91,7 +91,7 @@ def _with_header(reading: Reading) -> str:
     return f"{header[-200:].strip()}\n{reading.quote.text}"
 
 
-def _excerpt(reading: Reading) -> tuple[int, int]:
+def excerpt_around(reading: Reading) -> tuple[int, int]:
     """The unit with as many neighbours as fit, those before it first."""
     units = reading.passage.units
     first = last = reading.position
@@ -107,7 +107,7 @@ def _read_around(question: str, readings: list[Reading]) -> None:
     for reading in readings[: 2 * READ]:
         done = any(p is reading.passage and a <= reading.unit.start < b for p, a, b in excerpts)
         if not done and len(excerpts) < READ:
-            excerpts.append((reading.passage, *_excerpt(reading)))
+            excerpts.append((reading.passage, *excerpt_around(reading)))
     leads = [f"{passage.heading[-120:]}. " for passage, _, _ in excerpts]
     texts = [lead + passage.text[a:b] for lead, (passage, a, b) in zip(leads, excerpts, strict=True)]
     for lead, (passage, start, _), spans in zip(leads, excerpts, reader().read(question, texts), strict=True):

@@ -21,7 +21,7 @@ from answering.presenting import Json
 from answering.requests import Question
 from answering.results import Finding, Turn
 from documents import access
-from retrieval import profiles, synonyms
+from retrieval import profiles, second_look, synonyms
 from retrieval.models import Index
 from retrieval.serializers import sources_of
 
@@ -106,6 +106,7 @@ def settings_of(asked: Question, index: Index) -> Json:
 def models_of(asked: Question, index: Index) -> Json:
     return {
         "embedder": index.recipe.embed_model,
+        "second_embedder": settings.RAG_SECOND_EMBED_MODEL if second_look.is_on() else None,
         "reranker": settings.RAG_RERANK_MODEL,
         "reader": None if profiles.is_multilingual() else settings.RAG_READER_MODEL,
         "entailment": settings.RAG_ENTAILMENT_MODEL,

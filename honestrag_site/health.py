@@ -16,7 +16,7 @@ from answering.checks import entailment
 from answering.reading import reader
 from documents import workers
 from inference import store
-from retrieval import indexes
+from retrieval import indexes, second_look
 from retrieval.models import Index
 from retrieval.profiles import is_multilingual
 from retrieval.search import reranker
@@ -30,6 +30,8 @@ def load_models() -> None:
     """Download, convert and load all that answering needs."""
     indexes.active().recipe.embedder()
     reranker()
+    if second_look.is_on():
+        second_look.embedder()
     if not is_multilingual():
         reader()
     entailment.model()
@@ -65,6 +67,8 @@ def _prepared(index: Index) -> bool:
     ]
     if not is_multilingual():
         needed.append(("reader", settings.RAG_READER_MODEL, ""))
+    if second_look.is_on():
+        needed.append(("embedder", settings.RAG_SECOND_EMBED_MODEL, ""))
     return all(
         store.folder_of(role, name, settings.RAG_CACHE_DIR, known_as).exists() for role, name, known_as in needed
     )

@@ -13,7 +13,7 @@ from accounts.models import User
 from documents.chunking.units import Unit
 from documents.models import Chunk
 from inference.models import Classifier, load
-from retrieval import bm25, indexes, profiles, sections, synonyms, tokens, vectors
+from retrieval import bm25, indexes, profiles, second_look, sections, synonyms, tokens, vectors
 from retrieval.expansion import Expansion, expand
 from retrieval.fusion import reciprocal_rank_fusion, sigmoid
 from retrieval.models import Index
@@ -59,10 +59,15 @@ class Retriever:
     def search(self, query: str, top_k: int) -> list[Passage]:
         """The best passages first. Raises TooLong for a query that leaves the reranker no room."""
         expanded = self.expanded(query)
-        passages = self._candidates(expanded, max(top_k, _tuning().reranked))
+        count = max(top_k, _tuning().reranked)
+        may_look_again = self.rerank and self.mode == "hybrid" and second_look.is_on()
+        found = self._candidates(expanded, max(count, second_look.LOOKED_AT) if may_look_again else count)
+        passages = found[:count]
         query = expanded.in_words_of(passages)
         if self.rerank:
             passages = _reranked(query, passages)
+        if may_look_again and second_look.is_called_for(passages):
+            passages = second_look.reordered(query, passages, found[count:])
         return sections.first(query, _exact_first(query, passages))[:top_k]
 
     def expanded(self, query: str) -> Expansion:

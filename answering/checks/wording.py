@@ -68,14 +68,22 @@ def negated(text: str) -> bool:
     return not NEGATIONS.isdisjoint(words(text))
 
 
+def opposites(statement: str, source: str) -> tuple[str, str] | None:
+    """A word of the statement, and its opposite, which the source has instead."""
+    said, written = set(words(statement)), set(words(source))
+    for pair in _OPPOSITES:
+        for one, other in (pair, pair[::-1]):
+            if said & one and written & other and one.isdisjoint(written) and other.isdisjoint(said):
+                return min(said & one), min(written & other)
+    return None
+
+
 def reversal(statement: str, source: str) -> str | None:
     """How the statement turns its source round, if it does so by one of the usual small edits."""
     said, written = words(statement), words(source)
     new, dropped = set(said) - set(written), set(written) - set(said)
-    for pair in _OPPOSITES:
-        for one, other in (pair, pair[::-1]):
-            if new & one and dropped & other and one.isdisjoint(written) and other.isdisjoint(said):
-                return f"It says “{min(new & one)}” where the source says “{min(dropped & other)}”."
+    if pair := opposites(statement, source):
+        return f"It says “{pair[0]}” where the source says “{pair[1]}”."
     if new & _OBLIGATION and dropped & _LEEWAY and _OBLIGATION.isdisjoint(written) and not negated(source):
         return f"It says “{min(new & _OBLIGATION)}” where the source says “{min(dropped & _LEEWAY)}”."
     if (

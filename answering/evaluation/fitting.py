@@ -30,6 +30,7 @@ class Observation:
     case: Case
     passages: list[Passage]
     readings: list[Reading]
+    weight: float = 1.0  # in fitting the confidence
 
     @cached_property
     def signals(self) -> Signals:
@@ -56,7 +57,9 @@ class Prediction:
     right: bool
 
 
-def _logistic(rows: Sequence[tuple[Features, bool]], strength: float) -> Logistic:
+def _logistic(
+    rows: Sequence[tuple[Features, bool]], strength: float, counts: Sequence[float] | None = None
+) -> Logistic:
     labels = [label for _, label in rows]
     if len(set(labels)) < 2:
         raise ValidationError(
@@ -65,7 +68,7 @@ def _logistic(rows: Sequence[tuple[Features, bool]], strength: float) -> Logisti
     names = list(rows[0][0])
     table = np.array([[features[name] for name in names] for features, _ in rows], dtype=np.float64)
     mean, spread = table.mean(axis=0), np.maximum(table.std(axis=0), 1e-9)
-    model = LogisticRegression(C=strength, max_iter=1000).fit((table - mean) / spread, labels)
+    model = LogisticRegression(C=strength, max_iter=1000).fit((table - mean) / spread, labels, counts)
     weights = model.coef_[0] / spread
     bias = float(model.intercept_[0] - weights @ mean)
     return Logistic(
@@ -78,7 +81,8 @@ def _models(observations: Sequence[Observation]) -> tuple[Logistic, Logistic]:
     unit = _logistic(
         [(f, seen.case.is_answered_by([completed(r.quote)])) for seen in answerable for r, f in seen.units], 0.3
     )
-    return unit, _logistic([attempt for seen in observations if (attempt := seen.attempt(unit))], 0.5)
+    tried = [(attempt, seen.weight) for seen in observations if (attempt := seen.attempt(unit))]
+    return unit, _logistic([attempt for attempt, _ in tried], 0.5, [weight for _, weight in tried])
 
 
 def held_out(observations: Sequence[Observation]) -> list[Prediction]:

@@ -1,5 +1,6 @@
 import pickle
 import random
+import re
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,8 @@ from answering.evaluation.cases import read_cases
 from answering.profiles import read
 from answering.requests import PASSAGES
 from retrieval.search import Retriever
+
+_TIMES = re.compile(r"[1-9]\d?(\.\d+)?")
 
 
 class Command(commands.Command):
@@ -28,6 +31,14 @@ class Command(commands.Command):
             help="a JSON Lines file, a user who may read just its documents, and how many questions to draw",
         )
         parser.add_argument("--max-false", type=float, default=0.15, help="the share of false answers to allow")
+        parser.add_argument(
+            "--caution",
+            nargs=2,
+            action="append",
+            default=[],
+            metavar=("USER", "TIMES"),
+            help="count each unanswerable question of this user's set so many times",
+        )
         parser.add_argument("--credit", default="", help="whose data it is; stored in the gate")
         parser.add_argument("--out", type=Path, help="(default: the data folder, where it replaces the shipped gate)")
         parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the models' outputs here, and reuse them")
@@ -35,9 +46,14 @@ class Command(commands.Command):
     def handle(self, *, sets: list[list[str]], max_false: float, credit: str, out: Path | None, **options: Any) -> None:
         if not all(count.isdecimal() for _, _, count in sets) or not 0 <= max_false <= 1:
             raise CommandError("COUNT must be a whole number, and --max-false a share from 0 to 1.")
+        caution = dict(options["caution"])
+        if caution.keys() - {user for _, user, _ in sets} or not all(map(_TIMES.fullmatch, caution.values())):
+            raise CommandError("--caution takes the USER of a --set, and a number from 1 to 99.")
         observations = [
             seen for file, user, count in sets for seen in _observe(file, user, int(count), options["keep"])
         ]
+        for seen in observations:
+            seen.weight = 1.0 if seen.case.answerable else float(caution.get(seen.group, 1))
         fitted, predictions = fitting.fit(observations, max_false, credit)
         (out or gate.own_file()).write_text(fitted.as_json(), encoding="utf-8")
         self.say(f"Wrote {out or gate.own_file()}. Cross-validated at its threshold of {fitted.threshold}:")
