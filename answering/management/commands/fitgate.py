@@ -1,6 +1,7 @@
 import pickle
 import random
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -65,6 +66,7 @@ def _observe(file: str, user: str, most: int, keep: Path | None) -> list[fitting
     cases = read_cases(Path(file))
     random.Random(0).shuffle(cases)
     retriever = Retriever(commands.find_user(user))
+    cases = [replace(case, question=retriever.expanded(case.question).question) for case in cases]
     kept = keep / f"{user}.pickle" if keep else None
     outputs = pickle.loads(kept.read_bytes()) if kept and kept.exists() else {}
     for case in commands.bar(user, cases[:most]):
