@@ -44,6 +44,7 @@ def switch(settings, profile):
     settings.RAG_PROFILE = profile
     names = PROFILE_MODELS[profile]
     settings.RAG_EMBED_MODEL, settings.RAG_RERANK_MODEL = names["embedder"], names["reranker"]
+    settings.RAG_SECOND_EMBED_MODEL = names["second_embedder"]
     settings.RAG_ENTAILMENT_MODEL, settings.RAG_READER_MODEL = names["entailment"], "no/reader-is-needed"
 
 
@@ -68,9 +69,11 @@ def test_from_a_warning_in_the_english_profile_to_german_answers(library, owner,
     assert "24 Werktage" in ask(outsider, "Wie viele Werktage Urlaub gibt es mindestens?")["answer"]
     assert "30 Minuten" in ask(outsider, "How long is the rest break?")["answer"]
     assert "blue badge" in search(outsider, "Was müssen Besucher tragen?")[0].text
-    # It is longer than the embedder reads at once, and stays one passage.
-    long = search(outsider, "bicycles courtyard", mode="dense", rerank=False)[0]
+    # It is longer than the embedder reads at once, yet stays one passage, and its end counts in its vector.
+    long = search(outsider, "Fahrrad im Hof", mode="sparse", rerank=False)[0]
     assert long.text == f"{FILLER}Fahrräder werden im Innenhof abgestellt."
+    bicycles, whole, cut = indexes.active().recipe.vectors([("", "bicycles"), ("", long.text), ("", FILLER)])
+    assert bicycles @ whole > bicycles @ cut
 
     for question in ("Wie hoch ist das Urlaubsgeld in Euro?", "Was steht in § 3 BGB?"):
         refused = ask(outsider, question)
