@@ -66,7 +66,6 @@ class Signals:
         passage = reading.passage
         sentence = f"{sentence_of(reading)} {sentences.whole(reading.quote).text}"
         near, foreign = f"{passage.heading}\n{sentence}", is_foreign(self.question, passage)
-        nouns = [word for word in self.words if word.noun]
         native = not foreign
         return {
             "chance": math.log(chance / (1 - chance + 1e-9) + 1e-9),
@@ -76,11 +75,8 @@ class Signals:
             "foreign": foreign,
             "coverage": native * self._coverage(near),
             "passage_coverage": native * self._coverage(_text(passage)),
-            "weakest_noun": min((word.share_in(_text(passage)) for word in nouns), default=1),
             "unknown_nouns": min(self.unknown_nouns, 2),
-            "value_lacking": self._lacks_value(sentence),
             "wants_value": bool(self.measures),
-            "number_lacking": any(w.text.isdigit() and not w.share_in(_text(passage)) for w in self.words),
             "both_searches": (passage.dense_rank or 99) <= 3 and (passage.sparse_rank or 99) <= 3,
             "looked_up": looked_up(self.question, passage) is not None,
             "question_length": math.log1p(len(self.words)),
