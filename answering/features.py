@@ -4,15 +4,20 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 
-from answering import yes_no
+from answering import restating
 from answering.checks import wording
+from answering.checks.entailment import Opinion
 from answering.reading import NO_ANSWER, Reading, excerpt_around
 from retrieval import tokens
 from retrieval.passages import Passage
 
 Features = dict[str, float]
 COUNTED_PASSAGES = 8  # so that a wider search does not shift the signals
+LEAST_PROSE = 500  # words, to tell what kind of text it is
+ADDRESSING = 0.004  # the share of words that address the reader, from which a text counts as instructions
+HOPELESS_MARGIN = -4.0
 
 _YES_NO = re.compile(
     r"(?:^|[.,;] )(?:is|are|am|was|were|do|does|did|can|could|should|must|may|will|would|has|have)\b", re.I
@@ -24,6 +29,7 @@ _NUMBER = re.compile(
     r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve|half|once|twice|every|each|\w+ly|hundred|thousand)\b",
     re.I,
 )
+_ADDRESSING = re.compile(r"\b(?:you|your|we|our|must|should|employees?)\b", re.I)
 _EXISTS = re.compile(r"\b(?:is|are) there\b", re.I)
 _NAME = re.compile(r"(?<!^)(?<![.?] )\b(?!I\b)[A-Z\d]\w*")
 
@@ -49,13 +55,28 @@ class Signals:
         self.best_logit = max(reading.passage_logit for reading in readings)
         self.best_margin = max(reading.margin for reading in readings)
         self.best_similarity = max(reading.similarity or 0 for reading in readings)
-        self._openness: dict[tuple[int, int], float] = {}
+        # It was also trained on an encyclopedia, and is more often right on such prose than on instructions.
+        prose = " ".join(passage.text for passage in self.passages)
+        words = len(prose.split())
+        self.descriptive = (
+            self.factual and words >= LEAST_PROSE and len(_ADDRESSING.findall(prose)) < ADDRESSING * words
+        )
+        self._opinion_on = cache(self._ask_entailment_model)
 
-    def _left_open(self, reading: Reading) -> float:
-        key = reading.passage.chunk_id, reading.position
-        if self.yes_no and key not in self._openness:
-            self._openness[key] = yes_no.openness(self.question, reading)
-        return self._openness.get(key, 0.0)
+    def _ask_entailment_model(self, statement: str, position: int) -> Opinion:
+        return restating.opinion_on(statement, self.readings[position])
+
+    def _restated(self, reading: Reading) -> Features:
+        """What the entailment model adds. It is asked only where it was found to help."""
+        checked = self.descriptive and reading.margin > HOPELESS_MARGIN
+        found: Features = {"left_open": 0, "checked": checked, "entailed": 0, "contradicted": 0}
+        if not self.yes_no and not checked:
+            return found
+        statement = restating.as_statement(self.question, reading.answer if checked else "")
+        opinion = self._opinion_on(statement, next(at for at, other in enumerate(self.readings) if other is reading))
+        if checked:
+            return found | {"entailed": _log(opinion.entailment), "contradicted": _log(opinion.contradiction)}
+        return found | {"left_open": _log(1 - sum(opinion)) - _log(sum(opinion))}
 
     def _coverage(self, terms: set[str]) -> float:
         return sum(weight for term, weight in self.weights.items() if term in terms) / (sum(self.weights.values()) or 1)
@@ -76,6 +97,8 @@ class Signals:
             "best_margin": margin == self.best_margin,
             "similarity_behind": min(self.best_similarity - (reading.similarity or 0), 0.06),
             "coverage": self._coverage(own),
+            "own_coverage": self._coverage(own - set(tokens.terms(reading.passage.heading))),
+            "read": reading.margin > NO_ANSWER,
             "length": math.log(len(text)),
             "first": reading.position == 0,
             "announces": text.endswith((":", "?")) or reading.unit.kind in ("heading", "header", "caption"),
@@ -98,8 +121,9 @@ class Signals:
             "factual_margin": self.factual * math.tanh(margin / 4),
             "factual_relevance": self.factual * reading.relevance,
             "yes_no": self.yes_no,
-            "factual_plain_margin": self.factual * margin,
-            "left_open": self._left_open(reading),
+            "descriptive": self.descriptive,
+            "descriptive_margin": self.descriptive * margin,
+            **self._restated(reading),
             "asks_if_there_is": bool(_EXISTS.search(self.question)),
             "opposite": wording.opposites(self.question, text) is not None,
             "coverage": self._coverage(near),
@@ -109,3 +133,7 @@ class Signals:
             "both_searches": (passage.dense_rank or 99) <= 3 and (passage.sparse_rank or 99) <= 3,
             "question_length": math.log1p(len(self.weights)),
         }
+
+
+def _log(chance: float) -> float:
+    return math.log(max(chance, 1e-4))

@@ -14,7 +14,7 @@ from retrieval import tokens
 from retrieval.profiles import is_multilingual
 
 MOST_QUOTES = 3
-RIVAL = 0.12  # a further quote needs this share of the best one's chance
+RIVAL = 0.08  # a further quote needs this share of the best one's chance
 AS_RELEVANT = 0.5  # logits
 _HOW_TO = re.compile(
     r"\bhow (?:do|can|should|would) (?:i|we|you|one)\b|\bhow to\b|\b(?:steps|procedure)\b", re.IGNORECASE

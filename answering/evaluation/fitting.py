@@ -124,7 +124,7 @@ def fit(observations: Sequence[Observation], most_false: float, credit: str) -> 
     if min(answerable, len(observations) - answerable) < FEWEST:
         raise ValidationError(f"Fitting needs at least {FEWEST} answerable and {FEWEST} unanswerable questions.")
     predictions = held_out(observations)
-    # The LLM formats verify after the gate, so they can afford twice the false passes.
-    thresholds = (lowest_threshold(predictions, share) for share in (most_false, 2 * most_false))
+    # The LLM formats verify after the gate, so they can afford three times the false passes.
+    thresholds = (lowest_threshold(predictions, share) for share in (most_false, 3 * most_false))
     unit, answer = _models(observations)
     return Fitted(unit, answer, next(thresholds), next(thresholds), credit), predictions
