@@ -4,19 +4,22 @@ import os
 import signal
 import sys
 from contextlib import ExitStack
+from importlib import import_module
+from types import ModuleType
 
 import django
-from django.conf import settings
-from django.core.management import call_command, execute_from_command_line
-from django.db import DatabaseError, OperationalError, connection, connections
-from django.db.migrations.executor import MigrationExecutor
+from django.core.management import execute_from_command_line
 
-from honestrag_site import datadir, environment
-from honestrag_site.postgres import EmbeddedPostgres
+from accounts import outages
+from honestrag_site import database, datadir, environment, schema
+from honestrag_site.database import connect as connect
+from honestrag_site.logs import setup as logs
+from honestrag_site.schema import MIGRATION_LOCK as MIGRATION_LOCK
 from inference.errors import SetupError, TooLong
 
 WITHOUT_DATABASE = {"help", "version", "--version", "check", "measure_checks"}
-MIGRATION_LOCK = 0x486F6E657374
+ON_THE_DATA_AS_IT_IS = {"backup", "restore", "migrate", "makemigrations", "showmigrations"}
+SERVICES = {"serve", "web", "worker"}
 
 
 def main() -> None:
@@ -31,47 +34,44 @@ def main() -> None:
         sys.exit(str(error))
     except KeyboardInterrupt:
         sys.exit(130)
+    except Exception as error:
+        if outage := outages.behind(error):
+            sys.exit(f"{outage.detail} `honestrag doctor` says more.")
+        raise
 
 
 def run(argv: list[str]) -> None:
     command = argv[1] if len(argv) > 1 else "help"
-    remote = command == "mcp" and any(argument.startswith("--url") for argument in argv)
-    needs_database = command not in WITHOUT_DATABASE and not remote and not {"-h", "--help"} & set(argv)
+    needs_database = _needs_database(command, argv)
     if needs_database:
         datadir.create(environment.data_dir(), environment.cache_dir())
     django.setup()
     with ExitStack() as stack:
-        if needs_database:
-            if settings.RAG_EMBEDDED_DATABASE:
-                stack.enter_context(EmbeddedPostgres(settings.RAG_DATA_DIR, settings.RAG_CACHE_DIR).in_use())
-            stack.callback(connections.close_all)
-            connect()
-            if command not in ("migrate", "makemigrations", "showmigrations"):
+        if needs_database and command != "doctor":  # which reports a database that does not open, and goes on
+            if command in SERVICES:
+                logs.capture_the_rest()
+            stack.enter_context(database.opened())
+            if command not in ON_THE_DATA_AS_IT_IS:
                 migrate()
+                stack.enter_context(_loaded("metrics.counting").shared())
+            elif command == "migrate" and not {"--plan", "--check"} & set(argv):
+                to_a_target = any(not word.startswith("-") for word in argv[2:])
+                stack.enter_context(_loaded("upgrade").prepared(anyway=to_a_target))
+            elif command == "backup":
+                schema.refuse_newer()
         execute_from_command_line(argv)
 
 
-def connect() -> None:
-    try:
-        connection.ensure_connection()
-    except OperationalError as error:
-        reason = str(error).strip().partition("\n")[0]
-        raise SetupError(f"Cannot reach the database: {reason}. Start it, or correct DATABASE_URL.") from error
+def _needs_database(command: str, argv: list[str]) -> bool:
+    elsewhere = command == "mcp" and any(argument.startswith("--url") for argument in argv)
+    only_checks = command == "restore" and "--check" in argv
+    return not (command in WITHOUT_DATABASE or elsewhere or only_checks or {"-h", "--help"} & set(argv))
 
 
 def migrate() -> None:
-    executor = MigrationExecutor(connection)
-    if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        return
-    print("Setting up the database ...", file=sys.stderr)
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
-        try:
-            cursor.execute("CREATE EXTENSION IF NOT EXISTS vector")
-        except DatabaseError as error:
-            raise SetupError(
-                "The database in DATABASE_URL lacks pgvector. Install pgvector 0.8 or later on its server, "
-                "and run CREATE EXTENSION vector in it as a superuser."
-            ) from error
-        call_command("migrate", verbosity=0, interactive=False)
-        cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
+    _loaded("upgrade").migrate()
+
+
+def _loaded(name: str) -> ModuleType:
+    """A module that needs the models, and so cannot be imported before Django is set up."""
+    return import_module(f"honestrag_site.{name}")

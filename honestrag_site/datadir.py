@@ -1,11 +1,12 @@
 """The data folder: database, originals and secret key, closed to other users."""
 
+import os
 import secrets
 from pathlib import Path
 
 from filelock import FileLock
 
-from inference.errors import SetupError
+from inference.errors import NO_ROOM, SetupError
 
 
 def create(data_dir: Path, cache_dir: Path) -> None:
@@ -18,14 +19,32 @@ def create(data_dir: Path, cache_dir: Path) -> None:
         data_dir.chmod(0o700)
         with FileLock(data_dir / "secret_key.lock"):
             if not (data_dir / "secret_key").exists():
-                draft = data_dir / "secret_key.draft"
-                draft.touch(0o600)
-                draft.write_text(secrets.token_urlsafe(50), encoding="ascii")
-                draft.rename(data_dir / "secret_key")
+                write(data_dir / "secret_key", secrets.token_urlsafe(50).encode())
     except OSError as error:
+        fix = "Free some space" if error.errno in NO_ROOM else "Run as its owner"
         raise SetupError(
-            f"Cannot write to {data_dir}: {error.strerror}. Run as its owner, or set RAG_DATA_DIR to a folder of yours."
+            f"Cannot write to {data_dir}: {error.strerror}. {fix}, or set RAG_DATA_DIR to a folder of yours."
         ) from error
+
+
+def write(file: Path, content: bytes) -> None:
+    """Whole or not at all, and closed to other users."""
+    draft = file.with_name(f"{file.name}.draft")
+    draft.touch(0o600)
+    draft.write_bytes(content)
+    flush(draft)
+    draft.rename(file)
+    flush(file)
+
+
+def flush(file: Path) -> None:
+    """Put a file and its name on the disk itself, where a power cut leaves them."""
+    for path in (file, file.parent):
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def secret_key(data_dir: Path) -> str:

@@ -1,21 +1,23 @@
 """Errors name their cause: as JSON with a `detail` under the API, as a page elsewhere."""
 
 import logging
+import sys
 from typing import Any
 
 from django.core.exceptions import SuspiciousOperation, ValidationError
-from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from rest_framework import exceptions
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
+from accounts import outages
 from accounts.commands import in_words
 from answering.written.llm import LlmUnavailable
 from inference.errors import SetupError, TooLong
 
 logger = logging.getLogger(__name__)
+RETRY = {"Retry-After": "5"}
 
 
 def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
@@ -31,17 +33,23 @@ def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
         return Response({"detail": str(error), "code": "llm_unavailable"}, 503)
     elif isinstance(error, SetupError):
         return Response({"detail": str(error)}, 503)
-    elif isinstance(error, OperationalError):
-        logger.error("The database failed: %s", error)
-        return Response(
-            {"detail": "The database is not available. Try again shortly."}, 503, headers={"Retry-After": "5"}
-        )
+    elif outage := outages.behind(error):
+        logger.error("A request failed: %s", error)
+        return Response(outage._asdict(), 503, headers=RETRY)
     return exception_handler(error, context)
 
 
-def _reply(request: HttpRequest, status: int, title: str, detail: str) -> HttpResponse:
+def _outage_reply(request: HttpRequest, error: BaseException | None) -> HttpResponse | None:
+    if outage := outages.behind(error):
+        response = _reply(request, 503, "Not available just now", outage.detail, code=outage.code)
+        response["Retry-After"] = RETRY["Retry-After"]
+        return response
+    return None
+
+
+def _reply(request: HttpRequest, status: int, title: str, detail: str, **more: str) -> HttpResponse:
     if request.path.startswith(("/api/", "/v1/")) or request.headers.get("X-Requested-With") == "fetch":
-        return JsonResponse({"detail": detail}, status=status)
+        return JsonResponse({"detail": detail, **more}, status=status)
     return HttpResponse(render_to_string("error.html", {"title": title, "detail": detail}), status=status)
 
 
@@ -52,7 +60,9 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
         "TooManyFilesSent": "Send at most 1,000 files at once.",
     }
     known = isinstance(exception, SuspiciousOperation) and causes.get(type(exception).__name__)
-    return _reply(request, 400, "Bad request", known or "The request could not be understood.")
+    detail = known or "The request could not be understood."
+    # Django takes a session that cannot be saved for one that was deleted.
+    return _outage_reply(request, exception) or _reply(request, 400, "Bad request", detail)
 
 
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -64,4 +74,5 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    return _reply(request, 500, "Something went wrong", "The server failed, and its log says why. Try again.")
+    detail = "The server failed, and its log says why. Try again."
+    return _outage_reply(request, sys.exception()) or _reply(request, 500, "Something went wrong", detail)

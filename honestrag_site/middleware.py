@@ -1,7 +1,15 @@
+import logging
+import time
+import uuid
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponseBase
 
+from honestrag_site.logs.records import REQUEST
+from honestrag_site.metrics import counting
+
+logger = logging.getLogger("honestrag_site.requests")
+METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 View = Callable[[HttpRequest], HttpResponseBase]
 POLICY = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 
@@ -13,6 +21,26 @@ def private_pages(view: View) -> View:
         response = view(request)
         response.headers.setdefault("Content-Security-Policy", POLICY)
         response["Cache-Control"] = "no-store"
+        return response
+
+    return middleware
+
+
+def observed(view: View) -> View:
+    """Log and count each request by its route's pattern. Its address may hold a question, an id or a secret link."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        started, request_id = time.perf_counter(), uuid.uuid4().hex[:16]
+        REQUEST.set(request_id)  # it stays for a streamed reply, until this thread's next request
+        response = view(request)
+        seconds, status = time.perf_counter() - started, response.status_code
+        method = str(request.method) if request.method in METHODS else "OTHER"
+        route = f"/{request.resolver_match.route}" if request.resolver_match else "none"
+        counting.request("/admin/" if route.startswith("/admin/") else route, method, status, seconds)
+        fields = {"method": method, "route": route, "status": status, "ms": round(1000 * seconds, 1)}
+        level = logging.WARNING if status == 500 else logging.INFO
+        logger.log(level, "%s %s: %d in %.0f ms", *fields.values(), extra={"fields": fields})
+        response["X-Request-ID"] = request_id
         return response
 
     return middleware

@@ -17,13 +17,18 @@ import psutil
 import psycopg
 from filelock import FileLock
 
+from accounts import outages
 from inference.errors import SetupError
 from inference.programs import install
 
 USER = "honestrag"
 START_SECONDS = 300  # recovery after a crash can take minutes
 LONGEST_SOCKET_FOLDER = 85  # a socket's whole path has at most 103 bytes on macOS, 107 on Linux
-SERVER_OPTIONS = ["listen_addresses=", "unix_socket_directories=.", "jit=off", "log_min_error_statement=panic"]
+SERVER_OPTIONS = [
+    *("listen_addresses=", "unix_socket_directories=.", "jit=off"),
+    # A failed statement, its message and its details may all quote a document.
+    *("log_min_error_statement=panic", "log_min_messages=log", "log_error_verbosity=terse"),
+]
 
 
 class EmbeddedPostgres:
@@ -81,6 +86,8 @@ class EmbeddedPostgres:
                 time.sleep(0.05)
 
     def _failure(self, what: str) -> SetupError:
+        if outages.is_full(self.data_dir):  # then its log cannot say so
+            return SetupError(f"The embedded PostgreSQL {what}: the disk of {self.data_dir} is full. Free some space.")
         lines = self.log.read_text(errors="replace").strip().splitlines() or ["nothing"]
         cause = next((line for line in reversed(lines) if "FATAL" in line or "error" in line), lines[-1])
         return SetupError(f"The embedded PostgreSQL {what}: {cause} (see {self.log}). Fix that, or set DATABASE_URL.")
@@ -134,7 +141,7 @@ class EmbeddedPostgres:
         draft.rename(self.cluster)
 
     def _spawn(self, program: str, folder: Path, *arguments: str) -> subprocess.Popen[bytes]:
-        prefix = install("postgresql-18", ["postgresql 18.*", "pgvector >=0.8.1"], self.cache_dir)
+        prefix = programs(self.cache_dir)
         account = _account()
         # Through its own working directory another account reaches the cluster, and nothing else in the data folder.
         path = "/proc/self/cwd" if account else str(folder)
@@ -167,6 +174,11 @@ class EmbeddedPostgres:
                 time.sleep(0.02)
         if self.socket_folder != self.cluster:
             shutil.rmtree(self.socket_folder.parent, ignore_errors=True)
+
+
+def programs(cache_dir: Path) -> Path:
+    """The prefix that holds the server and its clients."""
+    return install("postgresql-18", ["postgresql 18.*", "pgvector >=0.8.1"], cache_dir)
 
 
 def _account() -> pwd.struct_passwd | None:

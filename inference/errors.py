@@ -1,3 +1,8 @@
+import errno
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+
+
 class SetupError(Exception):
     """Something that the installation needs is missing. The message says what, and how to fix it."""
 

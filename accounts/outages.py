@@ -1,0 +1,71 @@
+"""Failures that are nobody's mistake and pass by themselves: the database is away, or a disk is full."""
+
+import errno
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psycopg
+from django.conf import settings
+
+from inference.errors import NO_ROOM
+
+RESERVE = 64 * 2**20  # bytes that originals and backups leave free, so that the database keeps running
+NEARLY_NOTHING = 32 * 2**20  # PostgreSQL takes room for its log 16 MB at a time
+
+
+class Outage(NamedTuple):
+    code: str
+    detail: str
+
+
+DISK_FULL = Outage("disk_full", "The server's disk is full. Try again when space has been freed; nothing is lost.")
+DATABASE = Outage("database_unavailable", "The database is not available. Try again shortly.")
+
+
+def chain(error: BaseException | None) -> Iterator[BaseException]:
+    """An error, and then those that led to it."""
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+def behind(error: BaseException | None) -> Outage | None:
+    """The outage that caused this error, if one did."""
+    causes = list(chain(error))
+    if any(isinstance(c, psycopg.errors.DiskFull) or getattr(c, "errno", None) in NO_ROOM for c in causes):
+        return DISK_FULL
+    if any(isinstance(cause, psycopg.OperationalError | psycopg.InterfaceError) for cause in causes):
+        # With no room for its log, PostgreSQL stops without telling its clients why.
+        return DISK_FULL if database_lacks_room() else DATABASE
+    return None
+
+
+def database_lacks_room() -> bool:
+    return settings.RAG_EMBEDDED_DATABASE and is_full(settings.RAG_DATA_DIR)
+
+
+def require_database_room() -> None:
+    """Ingest waits before it takes the last of the disk, so that questions can still be recorded."""
+    if database_lacks_room():
+        raise _no_room(settings.RAG_DATA_DIR)
+
+
+def is_full(folder: Path) -> bool:
+    with suppress(OSError):
+        return shutil.disk_usage(folder).free < NEARLY_NOTHING
+    return False
+
+
+def require_room(folder: Path, size: int) -> None:
+    """Fail as a full disk would, while the reserve is still there."""
+    if shutil.disk_usage(folder).free - size < RESERVE:
+        raise _no_room(folder)
+
+
+def _no_room(folder: Path) -> OSError:
+    return OSError(errno.ENOSPC, "No space left on device", str(folder))
