@@ -19,6 +19,7 @@ from documents import originals, steps, visibility, workers
 from documents.folders.scans import Watcher
 from documents.models import Folder
 from documents.parser_process import when_orphaned
+from honestrag_site.backups import schedule
 from retrieval import indexes, tasks
 
 logger = logging.getLogger(__name__)
@@ -42,6 +43,7 @@ def work() -> None:
             (partial(scan_folders, Watcher()), settings.RAG_WATCH_SECONDS),
             (originals.remove_orphans, 3600),
             (erasing.enforce_retention, 3600),
+            (schedule.run_if_due, 60),
         ]
         for chore in chores:
             threading.Thread(target=_repeat, args=chore, daemon=True).start()

@@ -64,6 +64,12 @@ def flag(name: str) -> bool:
     return choice(name, ("off", "on", "false", "true", "0", "1")) in ("on", "true", "1")
 
 
+def token(name: str) -> str:
+    if not re.fullmatch(r"|[!-~]{16,}", text(name)):
+        raise BadSetting(name, "at least 16 ASCII characters without spaces", secret=True)
+    return text(name)
+
+
 def address(name: str, example: str, *, path_allowed: bool = True) -> str:
     value = text(name).rstrip("/")
     try:
@@ -124,8 +130,12 @@ def database(name: str) -> dict[str, Any] | None:
     return parsed
 
 
+def folder(name: str, default: Path) -> Path:
+    return Path(text(name, str(default))).expanduser().resolve()
+
+
 def _folder_setting(name: str, for_root: str, for_others: Path) -> Path:
-    return Path(text(name, for_root if os.geteuid() == 0 else str(for_others))).expanduser().resolve()
+    return folder(name, Path(for_root) if os.geteuid() == 0 else for_others)
 
 
 def data_dir() -> Path:

@@ -8,6 +8,7 @@ import django_stubs_ext
 
 from honestrag_site import api_settings, datadir
 from honestrag_site import environment as env
+from honestrag_site.logs import setup as logs
 from honestrag_site.postgres import EmbeddedPostgres
 
 django_stubs_ext.monkeypatch()
@@ -61,6 +62,15 @@ RAG_OTLP_CONTENT = env.flag("RAG_OTLP_CONTENT")
 RAG_LANGFUSE_URL = env.address("RAG_LANGFUSE_URL", "https://langfuse.example.com")
 RAG_LANGFUSE_PUBLIC_KEY = env.text("RAG_LANGFUSE_PUBLIC_KEY")
 RAG_LANGFUSE_SECRET_KEY = env.text("RAG_LANGFUSE_SECRET_KEY")
+
+RAG_BACKUP_DIR = env.folder("RAG_BACKUP_DIR", RAG_DATA_DIR / "backups")
+RAG_BACKUP_HOURS = env.integer("RAG_BACKUP_HOURS", 0, least=0, most=8760)  # 0: none is scheduled
+RAG_BACKUP_KEEP = env.integer("RAG_BACKUP_KEEP", 7, least=1, most=10000)
+RAG_SKIP_UPGRADE_BACKUP = env.flag("RAG_SKIP_UPGRADE_BACKUP")
+RAG_LOG_FORMAT = env.choice("RAG_LOG_FORMAT", ("text", "json"))
+RAG_LOG_LEVEL = env.choice("RAG_LOG_LEVEL", ("warning", "info"))
+RAG_LOG_UNREDACTED = env.flag("RAG_LOG_UNREDACTED")
+RAG_METRICS_TOKEN = env.token("RAG_METRICS_TOKEN")
 
 RAG_SESSION_HOURS = env.integer("RAG_SESSION_HOURS", 168, least=1, most=8760)
 RAG_LOCKOUT_FAILURES = env.integer("RAG_LOCKOUT_FAILURES", 5, least=1, most=1000)
@@ -130,6 +140,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "honestrag_site.middleware.observed",
     "honestrag_site.middleware.private_pages",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -162,6 +173,10 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [_assets / "static"]
 WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = RAG_DATA_DIR / "originals"
+STORAGES = {
+    "default": {"BACKEND": "honestrag_site.storage.DurableStorage"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
@@ -201,11 +216,4 @@ Q_CLUSTER = {
     "log_level": "WARNING",
 }
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
-}
+LOGGING = logs.configuration(form=RAG_LOG_FORMAT, level=RAG_LOG_LEVEL, redacted=not RAG_LOG_UNREDACTED)

@@ -2,6 +2,7 @@ from django.contrib import admin
 from django.urls import include, path
 
 from honestrag_site import errors
+from honestrag_site.metrics.scraping import metrics
 
 admin.site.site_header = admin.site.site_title = "HonestRAG admin"
 admin.site.index_title = "Manage"
@@ -10,6 +11,7 @@ urlpatterns = [
     path("", include("answering.urls")),
     path("", include("accounts.urls")),
     path("", include("documents.urls")),
+    path("metrics", metrics),
     path("admin/", admin.site.urls),
     path("", include("honestrag_site.api_urls")),
 ]

@@ -19,7 +19,7 @@ PUBLIC = {
 # Not even a superuser gets anything from these here: they need a link or a provider, or lead nowhere.
 UNUSED = {
     *("setup/<token>", "password/<secret>", "oidc/start", "oidc/callback", "account/password"),
-    *("api/v1/health", "admin/r/<content_type_id>/<object_id>/", "admin/<url>"),
+    *("api/v1/health", "metrics", "admin/r/<content_type_id>/<object_id>/", "admin/<url>"),
 }
 PARAMETER = re.compile(r"\(\?P<(\w+)>[^)]*\)|<(?:\w+:)?(\w+)>")
 
