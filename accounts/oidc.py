@@ -81,7 +81,7 @@ def _finish(request: HttpRequest, reply: dict[str, identities.Claims], state: di
 
 
 def _unavailable(request: HttpRequest, error: Exception) -> HttpResponse:
-    logger.warning("Sign-in with %s failed: %r", settings.RAG_OIDC_ISSUER, error.__cause__ or error)
+    logger.warning("Sign-in with %s failed: %s", settings.RAG_OIDC_ISSUER, repr(error.__cause__ or error))
     _record_failure(request, "no valid reply from the provider", None)
     reason = f"{settings.RAG_OIDC_NAME} gave no valid reply. Try again; the server's log tells your admin why."
     return _failed(request, reason, status=502)

@@ -5,9 +5,9 @@ import logging
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 
-from django.db import OperationalError
 from django.http import StreamingHttpResponse
 
+from accounts import outages
 from answering.pipeline import Event, Run
 from answering.written.llm import LlmUnavailable
 from inference.errors import SetupError, TooLong
@@ -39,9 +39,7 @@ def _frames(events: Generator[Event, None, None], frame: Callable[[Event], str])
             yield frame(Event("error", {"detail": str(error), "code": "llm_unavailable"}))
         except (TooLong, SetupError) as error:
             yield frame(Event("error", {"detail": str(error)}))
-        except OperationalError as error:
-            logger.error("The database failed: %s", error)
-            yield frame(Event("error", {"detail": "The database is not available. Try again shortly."}))
-        except Exception:
+        except Exception as error:
             logger.exception("Answering failed")
-            yield frame(Event("error", {"detail": "The server failed, and its log says why. Try again."}))
+            unknown = {"detail": "The server failed, and its log says why. Try again."}
+            yield frame(Event("error", outage._asdict() if (outage := outages.behind(error)) else unknown))

@@ -16,6 +16,7 @@ from multiprocessing.connection import Connection
 from typing import Any, ParamSpec, TypeVar, cast
 
 from documents.parsers.blocks import NotADocument, Unreadable
+from inference.errors import NO_ROOM
 
 logger = logging.getLogger(__name__)
 P = ParamSpec("P")
@@ -99,6 +100,9 @@ def _serve(pipe: Connection) -> None:
             except (Unreadable, NotADocument) as error:
                 result = error
             except Exception as error:
+                if isinstance(error, OSError) and error.errno in NO_ROOM:
+                    pipe.send((OSError(error.errno, error.strerror), ""))
+                    continue
                 # Only the place is passed on: the message may quote the document.
                 trace = "".join(traceback.format_tb(error.__traceback__))
                 result = Unreadable(f"The file seems damaged ({type(error).__name__}). Open it and save it anew.")

@@ -9,6 +9,7 @@ from django.db import DatabaseError, OperationalError, connection, transaction
 from django.db.models import F
 from django_q.tasks import async_task
 
+from accounts import outages
 from documents import originals
 from documents.models import Document, Version
 from documents.parsers.blocks import NotADocument, Unreadable
@@ -66,6 +67,7 @@ def enqueue(version: Version) -> None:
 
 def run(version_id: int, state: Version.State, work: Callable[[Version], None]) -> None:
     """Do one step if the version still needs it and nobody else is at it, then queue the next."""
+    outages.require_database_room()
     with lease(f"version {version_id}") as held:
         version = Version.objects.filter(pk=version_id, state=state).first() if held else None
         if version is None:
@@ -97,9 +99,12 @@ def _try(version: Version, work: Callable[[Version], None]) -> None:
     except SetupError:  # a model is missing, which is not the file's fault
         row.update(tries=F("tries") - 1)
         raise
-    except (Gone, OperationalError):
-        raise
     except Exception as error:
+        full = outages.behind(error) == outages.DISK_FULL
+        if full:  # nor is this
+            row.update(tries=F("tries") - 1)
+        if full or isinstance(error, Gone | OperationalError):
+            raise
         logger.exception("A step on document %s failed", version.document_id)
         row.update(setback=f"An unexpected {type(error).__name__} stopped the work; the server's log has the details.")
 
@@ -121,6 +126,8 @@ def with_fallback(document: Document, reason: str) -> str:
 
 def requeue_abandoned() -> int:
     """Queue every unfinished version that nobody is working on. A task that comes twice does no harm."""
+    if outages.database_lacks_room():
+        return 0
     queued = 0
     for version in Version.objects.filter(state__in=Version.UNFINISHED).order_by("pk"):
         with lease(f"version {version.pk}") as idle:

@@ -10,6 +10,7 @@ from django.utils.module_loading import import_string
 from django_q.brokers import get_broker
 from django_q.signing import BadSignature, SignedPackage
 
+from accounts import outages
 from documents import steps
 from documents.models import Heartbeat
 
@@ -53,6 +54,7 @@ def run_next_task() -> bool:
 
 def help_out(seconds: float = 0.5) -> None:
     """One turn of a command that waits for the queue: it works if no worker does."""
+    outages.require_database_room()
     deadline = time.monotonic() + seconds
     if not alive() and (queue_length() or steps.requeue_abandoned()):
         while time.monotonic() < deadline and run_next_task():

@@ -104,7 +104,7 @@ class Watcher:
 
 
 def _list(root: Path) -> Listing:
-    return list_folder(root, leaving_out=(settings.RAG_DATA_DIR, settings.RAG_CACHE_DIR))
+    return list_folder(root, leaving_out=(settings.RAG_DATA_DIR, settings.RAG_CACHE_DIR, settings.RAG_BACKUP_DIR))
 
 
 def _below(folder: Folder) -> QuerySet[Document]:

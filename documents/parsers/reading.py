@@ -15,6 +15,7 @@ from documents.parsers.options import Options
 from documents.parsers.paged.assembly import assemble_pages
 from documents.parsers.part import Part
 from documents.parsers.runs import one_line
+from inference.errors import NO_ROOM
 
 __all__ = ["Options", "Part", "assemble", "parse", "read"]
 
@@ -58,6 +59,8 @@ def read(path: Path, name: str, start: int, options: Options) -> Part:
     except (Unreadable, MemoryError):
         raise
     except Exception as error:  # each library has many ways of its own to say that a file is broken
+        if getattr(error, "errno", None) in NO_ROOM:  # for a temporary file
+            raise
         raise Unreadable(
             f"The {found} file seems to be damaged ({type(error).__name__}). Open it, save it again and add that copy."
         ) from error
