@@ -6,6 +6,7 @@ import sys
 from contextlib import ExitStack
 from importlib import import_module
 from types import ModuleType
+from typing import NoReturn
 
 import django
 from django.core.management import execute_from_command_line
@@ -31,13 +32,21 @@ def main() -> None:
     try:
         run(["honestrag", *sys.argv[1:]])
     except (SetupError, TooLong) as error:
-        sys.exit(str(error))
+        _fail(str(error))
     except KeyboardInterrupt:
         sys.exit(130)
+    except BrokenPipeError:  # as in `honestrag doctor | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
     except Exception as error:
         if outage := outages.behind(error):
-            sys.exit(f"{outage.detail} `honestrag doctor` says more.")
+            _fail(f"{outage.detail} `honestrag doctor` says more.")
         raise
+
+
+def _fail(message: str) -> NoReturn:
+    print(message, file=sys.stderr)
+    sys.exit(1)
 
 
 def run(argv: list[str]) -> None:

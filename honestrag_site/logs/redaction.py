@@ -51,6 +51,8 @@ def _frames(frames: TracebackType | None) -> str:
 
 def message(record: logging.LogRecord) -> str:
     """Our own calls pass no text but inside errors. Of a library's, numbers pass, and words from its source."""
+    if record.name == "django.request":  # it has only the address to add
+        return "A request failed"
     ours = record.name.partition(".")[0] in OURS
     if ours and isinstance(record.msg, str):
         template = record.msg

@@ -4,7 +4,7 @@ import io
 import logging
 import sys
 import threading
-from types import TracebackType
+import traceback
 from typing import Any
 
 from django.conf import settings
@@ -39,21 +39,22 @@ def capture_the_rest() -> None:
     """Crashes, warnings and plain messages take the way of the log too."""
     logging.raiseExceptions = False  # or a line that cannot be written would be printed with its raw arguments
     logging.captureWarnings(True)
-    sys.excepthook = _crashed
-    threading.excepthook = lambda crash: _crashed(crash.exc_type, crash.exc_value, crash.exc_traceback)
+    sys.excepthook = lambda kind, error, frames: _crashed(error)
+    threading.excepthook = lambda crash: _crashed(crash.exc_value)
+    traceback.print_exc = lambda *_, **__: _crashed(sys.exception())  # how multiprocessing reports a child
     if settings.RAG_LOG_FORMAT == "json":
         sys.stderr = _Lines()
 
 
-def _crashed(kind: type[BaseException], error: BaseException | None, frames: TracebackType | None) -> None:
-    if kind is not SystemExit:
+def _crashed(error: BaseException | None) -> None:
+    if not isinstance(error, SystemExit):
         logger.critical("Stopped by an unexpected error", exc_info=error)
 
 
 class _Lines(io.TextIOBase):
     def write(self, text: str) -> int:
         if text.strip():
-            console.info("%s", text.strip())
+            console.log(logging.ERROR if sys.exception() else logging.INFO, "%s", text.strip())
         return len(text)
 
     def fileno(self) -> int:

@@ -1,0 +1,77 @@
+import io
+import json
+import os
+import threading
+from contextlib import suppress
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from accounts import outages
+from documents import workers
+from honestrag_site import health
+from tests.answering.written.scripted import Endpoint, Raw
+from tests.product import Product, free_port
+
+
+def doctor(*options):
+    """Whether it passed, and the findings by check and state."""
+    out, passed = io.StringIO(), False
+    with suppress(CommandError):
+        call_command("doctor", "--json", *options, stdout=out)
+        passed = True
+    report = json.loads(out.getvalue())
+    assert report["ok"] == passed
+    return passed, {(found["check"], found["state"]): found["detail"] + found["fix"] for found in report["findings"]}
+
+
+@pytest.fixture
+def endpoint(settings):
+    with Endpoint() as endpoint:
+        threading.Thread(target=endpoint.serve_forever, args=[0.01], daemon=True).start()
+        settings.RAG_LLM_BASE_URL, settings.RAG_LLM_MODEL = endpoint.url, "small"
+        yield endpoint
+        endpoint.shutdown()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_sound_installation_passes_and_each_fault_is_named_with_its_fix(library, endpoint, settings, monkeypatch):
+    lost, damaged = (library.add(name, f"All about {name}") for name in ("lost.md", "damaged.md"))
+    health.load_models()
+    workers.beat()
+    endpoint.queue = ["OK", Raw(401)]
+    passed, found = doctor("--deep")
+    assert passed, found
+    assert {check for check, state in found if state == "ok"} >= {"database", "models", "llm", "storage", "originals"}
+
+    workers.sign_off()
+    library.queue(path=library.write("waiting.md", "Not read yet"))
+    (settings.MEDIA_ROOT / lost.current.file.name).unlink()
+    (settings.MEDIA_ROOT / "stray").touch()
+    os.utime(settings.MEDIA_ROOT / "stray", (0, 0))
+    settings.RAG_RERANK_MODEL, settings.RAG_BACKUP_HOURS = "example/absent", 24
+    monkeypatch.setattr(outages, "RESERVE", 2**62)
+    passed, found = doctor()
+    assert not passed
+    for key, words in {
+        ("worker", "problem"): "honestrag serve",
+        ("models", "problem"): "with a network",
+        ("llm", "problem"): "RAG_LLM_API_KEY",
+        ("storage", "problem"): "Free some space",
+        ("originals", "problem"): f"missing for lost.md.Copy {lost.current.file.name}",
+        ("originals", "warning"): "stray",
+        ("backups", "warning"): "overdue",
+    }.items():
+        assert words in found[key]
+
+    settings.RAG_LLM_BASE_URL = settings.RAG_LLM_MODEL = ""
+    (settings.MEDIA_ROOT / damaged.current.file.name).write_text("Something else")
+    assert "damaged for damaged.md" in doctor("--deep")[1]["originals", "problem"]
+
+
+def test_without_a_database_it_checks_the_rest(tmp_path):
+    done = Product(tmp_path).run("doctor", DATABASE_URL=f"postgres://me@127.0.0.1:{free_port()}/db")
+    lines = {tuple(line.split()[:2]): line for line in done.stdout.splitlines()}
+    assert done.returncode == 1 and "Traceback" not in done.stderr
+    assert "correct DATABASE_URL" in lines["problem", "database"]
+    assert {("skipped", "index"), ("ok", "storage")} <= set(lines)
