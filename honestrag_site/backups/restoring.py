@@ -18,12 +18,11 @@ def restore(file: Path) -> archive.Manifest:
     with archive.Reader(file) as reader, schema.locked():
         manifest = reader.manifest
         _require_empty_database()
-        present = _originals_in_place(manifest)
-        _require_own_folder(reader)
+        _require_empty_storage()
         reader.verify()
         schema.require_pgvector()
         with ExitStack() as undo:
-            _put_originals(reader, present, undo)
+            _put_originals(reader, undo)
             _put_data_files(reader, undo)
             with reader.open(archive.DATABASE) as sql:
                 dumps.load(sql)
@@ -47,39 +46,20 @@ def _require_empty_database() -> None:
         )
 
 
-def _originals_in_place(manifest: archive.Manifest) -> set[str]:
-    """Those of this backup may stay, as after an interrupted restore. Any other would later be swept as an orphan."""
-    present: set[str] = set()
+def _require_empty_storage() -> None:
+    """Two installations that shared one would each remove the other's new files as orphans."""
     with suppress(FileNotFoundError):
-        present = set(default_storage.listdir("")[1])
-    for name in present:
-        expected = manifest.sha256.get(archive.ORIGINALS + name)
-        if expected is None:
+        if stored := default_storage.listdir("")[1]:
             raise SetupError(
-                f"The storage of originals is not empty: it holds {name!r}, which is not of this backup. "
-                "Restore into a new RAG_DATA_DIR or an empty bucket."
+                f"The storage of originals is not empty: it holds {stored[0]!r}. "
+                "Restore into a new RAG_DATA_DIR, or into a bucket or prefix of its own."
             )
-    return {name for name in present if _digest(name) == manifest.sha256[archive.ORIGINALS + name]}
+    if not settings.RAG_EMBEDDED_DATABASE and (settings.RAG_DATA_DIR / "postgres").exists():
+        raise SetupError(f"{settings.RAG_DATA_DIR} holds another installation. Set RAG_DATA_DIR to a new folder.")
 
 
-def _digest(name: str) -> str:
-    with default_storage.open(name) as original:
-        return archive.digest_of(original)
-
-
-def _require_own_folder(reader: archive.Reader) -> None:
-    """With DATABASE_URL, the data folder may still be that of another installation, whose key must stay."""
-    folder = settings.RAG_DATA_DIR
-    if not settings.RAG_EMBEDDED_DATABASE and (folder / "postgres").exists():
-        with (folder / "secret_key").open("rb") as key:
-            if archive.digest_of(key) != reader.manifest.sha256[archive.SECRET_KEY]:
-                raise SetupError(f"{folder} holds another installation. Set RAG_DATA_DIR to a new folder.")
-
-
-def _put_originals(reader: archive.Reader, present: set[str], undo: ExitStack) -> None:
-    names = [name for name in reader.manifest.named(archive.ORIGINALS) if name not in present]
-    for name in commands.bar("Restoring originals", names, disable=None):
-        default_storage.delete(name)  # what an interrupted restore left of it
+def _put_originals(reader: archive.Reader, undo: ExitStack) -> None:
+    for name in commands.bar("Restoring originals", reader.manifest.named(archive.ORIGINALS), disable=None):
         with reader.open(archive.ORIGINALS + name) as member:
             content = File(member)
             content.size = reader.size(archive.ORIGINALS + name)

@@ -76,7 +76,7 @@ def test_a_restore_that_fails_leaves_its_target_as_it_was(empty_database, tmp_pa
     product, data = Product(tmp_path, DATABASE_URL=empty_database), tmp_path / "data"
     (data / "originals").mkdir(parents=True)
     (data / "originals/foreign").write_text("Of another installation")
-    assert "'foreign', which is not of this backup" in product.run("restore", RELEASED).stderr
+    assert "is not empty: it holds 'foreign'" in product.run("restore", RELEASED).stderr
     (data / "originals/foreign").unlink()
 
     key, sql = (data / "secret_key").read_text(), members_of(RELEASED)["database.sql"] + b"SELECT 1 / 0;\n"
