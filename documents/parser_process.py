@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 import traceback
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -91,6 +92,9 @@ def when_orphaned(action: Callable[[], Any]) -> None:
 
 def _serve(pipe: Connection) -> None:
     when_orphaned(lambda: os.killpg(0, signal.SIGKILL))
+    # Our stderr is the server's log, and libraries quote the cells and fields that they warn about.
+    warnings.simplefilter("ignore")
+    logging.disable()
     with suppress(EOFError, BrokenPipeError):
         while True:
             function, args, kwargs = pipe.recv()

@@ -1,6 +1,7 @@
 import json
 import logging
 import traceback
+import warnings
 
 import pytest
 from django.db import DatabaseError, connection, transaction
@@ -9,6 +10,7 @@ from django_q import monitor
 
 from accounts.models import Tag
 from answering import pipeline
+from documents.parser_process import ParserProcess
 from honestrag_site.logs import records
 from tests.helpers import api_client
 
@@ -76,6 +78,14 @@ def test_a_library_may_say_only_what_its_programmer_wrote(log, caplog):
     assert SECRET not in log()
     for part in ("Skipped 3 words", "Odd glyph in [withheld]", "[withheld] is odd", "test_logs.py", "ValueError"):
         assert part in log()
+
+
+def test_a_parsers_libraries_say_nothing(capfd):
+    parser = ParserProcess()
+    parser.call(60, warnings.warn, SECRET)
+    parser.call(60, logging.error, SECRET)
+    parser.stop()
+    assert capfd.readouterr().err == ""
 
 
 def test_the_admin_can_ask_for_everything(caplog):
