@@ -21,7 +21,7 @@ class Outage(NamedTuple):
     detail: str
 
 
-DISK_FULL = Outage("disk_full", "The server's disk is full. Try again when space has been freed; nothing is lost.")
+DISK_FULL = Outage("disk_full", "The server's disk is full. Try again when space has been freed.")
 DATABASE = Outage("database_unavailable", "The database is not available. Try again shortly.")
 
 

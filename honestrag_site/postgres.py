@@ -78,7 +78,7 @@ class EmbeddedPostgres:
                     # The children of a killed server hold its memory for a moment, so a first launch may fail.
                     time.sleep(launches)
                     launches += 1
-                    if launches > 4:
+                    if launches > (2 if outages.is_full(self.data_dir) else 4):
                         raise self._failure("did not start")
                     launched = self._launch()
                 if time.monotonic() > deadline:

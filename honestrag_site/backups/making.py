@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.core.files.storage import default_storage
@@ -40,7 +40,7 @@ def make(file: Path) -> archive.Manifest:
 
 
 def record(file: Path, manifest: archive.Manifest, *, scheduled: bool = False) -> None:
-    detail = {"file": file.name, "bytes": file.stat().st_size, "lacking": len(manifest.lacking)}
+    detail: dict[str, Any] = {"file": file.name, "bytes": file.stat().st_size, "lacking": len(manifest.lacking)}
     audit.record("backup.made", acting_user=None, scheduled=scheduled, **detail)
 
 
