@@ -39,6 +39,12 @@ RAG_PARSE_SECONDS = env.integer("RAG_PARSE_SECONDS", 300, least=1, most=3600)
 RAG_WATCH_SECONDS = env.integer("RAG_WATCH_SECONDS", 3, least=1, most=86400)
 RAG_INDEX_TASK = "retrieval.tasks.index_version"
 
+RAG_VECTOR_SEARCH = env.choice("RAG_VECTOR_SEARCH", ("exact", "hnsw"))
+RAG_HNSW_BUILD_MB = env.integer("RAG_HNSW_BUILD_MB", 2048, least=64, most=1_000_000)
+RAG_QUESTIONS_AT_ONCE = env.integer("RAG_QUESTIONS_AT_ONCE", 2, least=1, most=256)
+RAG_QUEUE_LENGTH = env.integer("RAG_QUEUE_LENGTH", 30, least=0, most=400)
+RAG_QUEUE_SECONDS = env.integer("RAG_QUEUE_SECONDS", 50, least=1, most=3600)
+
 RAG_GATE = env.choice("RAG_GATE", ("model", "formula"))
 RAG_GATE_THRESHOLD = env.fraction("RAG_GATE_THRESHOLD")
 RAG_GATE_LLM_THRESHOLD = env.fraction("RAG_GATE_LLM_THRESHOLD")
