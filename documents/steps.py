@@ -9,7 +9,7 @@ from django.db import DatabaseError, OperationalError, connection, transaction
 from django.db.models import F
 from django_q.tasks import async_task
 
-from documents import originals
+from documents import originals, priority
 from documents.models import Document, Version
 from documents.parsers.blocks import NotADocument, Unreadable
 from inference.errors import SetupError
@@ -70,6 +70,7 @@ def run(version_id: int, state: Version.State, work: Callable[[Version], None]) 
         version = Version.objects.filter(pk=version_id, state=state).first() if held else None
         if version is None:
             return
+        priority.give_way()
         with suppress(Gone):
             _try(version, work)
     if unfinished := Version.objects.filter(pk=version_id, state__in=Version.UNFINISHED).first():

@@ -10,9 +10,9 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from accounts.locks import lock_until_commit
-from documents import publishing
+from documents import publishing, steps
 from documents.models import Chunk, Document, Scope, Version
-from retrieval import recipes, vectors
+from retrieval import hnsw, recipes, vectors
 from retrieval.models import Index
 from retrieval.recipes import Recipe
 
@@ -96,7 +96,10 @@ def switch_to(index: Index) -> bool:
 
 def drop_retired(grace: timedelta = GRACE) -> None:
     for index in Index.objects.filter(state=Index.State.RETIRED, since__lte=timezone.now() - grace):
-        with transaction.atomic():
+        # Dropping a table would wait for the build of its graph, and every change would wait behind that.
+        with steps.lease(hnsw.lease_name(index)) as idle, transaction.atomic():
+            if not idle:
+                continue
             hold(exclusively=True)
             vectors.drop_table(index)
             Chunk.objects.filter(index_id=index.pk).delete()

@@ -9,7 +9,7 @@ from typing import Any
 from django.conf import settings
 from django.db import transaction
 
-from documents import publishing, steps, visibility
+from documents import priority, publishing, steps, visibility
 from documents.chunking.chunker import Cut
 from documents.injection.paraphrases import Paraphrases
 from documents.models import Chunk, Document, Version
@@ -38,6 +38,7 @@ def advance(version: Version, index: Index) -> None:
     while waiting:
         if time.monotonic() > deadline:
             return
+        priority.give_way()
         batch = list(chunks.filter(pk__in=waiting[:BATCH]).values_list("pk", "preamble", "text"))
         embedded = recipe.embedder().embed([preamble + text for _, preamble, text in batch], recipe.document_prefix)
         waiting = waiting[BATCH:]
@@ -149,6 +150,9 @@ def copy_scopes(*, version_id: int, **_: Any) -> None:
         findable = Chunk.objects.filter(version=version_id, index_id=segment.index_id).exclude(scope=None)
         scope_id = findable.values_list("scope", flat=True).first()
         if scope_id != segment.scope_id:
+            if segment.merged:  # a pack has one scope, so the postings leave it
+                write_postings(segment.version, segment.index)
+                segment = Segment.objects.get(index=segment.index, version=version_id)
             Segment.objects.filter(pk=segment.pk).update(scope=scope_id)
             Posting.objects.filter(segment=segment).update(scope_id=scope_id)
         vectors.copy_scopes(segment.index, version_id)

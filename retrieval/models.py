@@ -1,3 +1,5 @@
+import uuid
+
 from django.db import models
 from django.utils import timezone
 
@@ -28,6 +30,10 @@ class Index(models.Model):
     def recipe(self) -> Recipe:
         return Recipe(**self.settings)
 
+    @property
+    def vector_table(self) -> str:
+        return f"retrieval_vectors_{int(self.pk)}"
+
 
 class Segment(models.Model):
     """The postings of one version in one index. It is written last, so it also says that the version is whole there."""
@@ -37,10 +43,14 @@ class Segment(models.Model):
     scope = models.ForeignKey(Scope, models.PROTECT, null=True, related_name="+", db_index=False)
     chunk_count = models.IntegerField()
     term_count = models.BigIntegerField()
+    merged = models.BooleanField(default=False, db_default=False)  # its postings have moved into a pack
 
     class Meta:
         constraints = [models.UniqueConstraint("index", "version", name="one_segment_a_version")]
-        indexes = [models.Index(fields=["index", "scope"])]
+        indexes = [
+            models.Index(fields=["index", "scope"]),
+            models.Index(fields=["index", "scope"], condition=models.Q(merged=False), name="unmerged_segments"),
+        ]
         default_permissions = ()
 
     def __str__(self) -> str:
@@ -48,7 +58,7 @@ class Segment(models.Model):
 
 
 class Posting(models.Model):
-    """Every chunk of a segment that holds a term, packed as `bm25.POSTING`."""
+    """Every chunk of a segment that holds a term, packed as `packs.POSTING`."""
 
     segment = models.ForeignKey(Segment, models.CASCADE, related_name="postings")
     index_id = models.BigIntegerField()
@@ -58,6 +68,58 @@ class Posting(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["index_id", "term", "scope_id"])]
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.term
+
+
+class Pack(models.Model):
+    """The merged postings of many segments of one scope. Each chunk has a slot in it, which it keeps."""
+
+    key = models.UUIDField(default=uuid.uuid4)  # under which processes remember its slots; an id recurs after a restore
+    index = models.ForeignKey(Index, models.CASCADE, related_name="packs", db_index=False)
+    scope = models.ForeignKey(Scope, models.PROTECT, related_name="+", db_index=False)
+    chunk_count = models.IntegerField()  # both counts include the holes
+    term_count = models.BigIntegerField()
+    slots = models.BinaryField()  # of `packs.SLOT`
+
+    class Meta:
+        indexes = [models.Index(fields=["index", "scope"])]
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.index_id}:{self.scope_id}:{self.pk}"
+
+
+class Span(models.Model):
+    """A segment's run of slots in a pack. When the segment goes it is a hole, which searches leave out."""
+
+    pack = models.ForeignKey(Pack, models.CASCADE, related_name="spans")
+    segment = models.OneToOneField(Segment, models.SET_NULL, null=True, related_name="span")
+    first = models.IntegerField()
+    chunk_count = models.IntegerField()
+    term_count = models.BigIntegerField()
+    scrubbed = models.BooleanField(default=False)  # a hole whose terms have been taken out of the postings
+
+    class Meta:
+        indexes = [models.Index(fields=["pack"], condition=models.Q(segment=None), name="holes")]
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.pack_id}:{self.first}"
+
+
+class PackedPosting(models.Model):
+    """Every slot of a pack that holds a term, as `packs.ENTRY`."""
+
+    pk = models.CompositePrimaryKey("pack", "term")
+    # Checking each row against its pack would take longer than writing it.
+    pack = models.ForeignKey(Pack, models.CASCADE, related_name="postings", db_index=False, db_constraint=False)
+    term = models.TextField(db_collation="C")
+    data = models.BinaryField()
+
+    class Meta:
         default_permissions = ()
 
     def __str__(self) -> str:

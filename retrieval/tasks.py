@@ -2,13 +2,15 @@ from contextlib import suppress
 
 from django_q.tasks import async_task
 
-from documents import steps
+from documents import steps, workers
 from documents.models import Version
-from retrieval import indexes, indexing
+from retrieval import indexes, indexing, merging
 
 
 def index_version(version_id: int) -> None:
     steps.run(version_id, Version.State.INDEXING, _into_active_index)
+    if not workers.alive():  # or it would do this in the background
+        merging.tidy()
 
 
 def _into_active_index(version: Version) -> None:

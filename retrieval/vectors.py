@@ -1,4 +1,4 @@
-"""Each index has a narrow pgvector table of its own, scanned exactly and filtered by scope inside the query."""
+"""Each index has a narrow pgvector table of its own, filtered by scope inside the query."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,7 @@ from django.db import connection
 from pgvector import HalfVector
 
 from inference.runtime import Floats
+from retrieval import hnsw
 from retrieval.models import Index
 from retrieval.reach import Reach
 
@@ -13,7 +14,7 @@ WIDEST_INLINE = 4000  # dimensions that fit in a page of the table itself
 
 
 def table(index: Index) -> str:
-    return f"retrieval_vectors_{int(index.pk)}"
+    return index.vector_table
 
 
 def create_table(index: Index, width: int) -> None:
@@ -65,12 +66,19 @@ def copy_scopes(index: Index, version_id: int) -> None:
 
 def search(index: Index, query: Floats, reach: Reach, limit: int) -> list[tuple[int, float]]:
     """The nearest chunks' ids and cosines. Ties go to the older chunk."""
+    if hnsw.suits(index, reach) and len(found := hnsw.search(index, query, reach, limit)) == limit:
+        return found
+    return scan(index, query, reach, limit)
+
+
+def scan(index: Index, query: Floats, reach: Reach, limit: int) -> list[tuple[int, float]]:
+    """Exact. It calls the function, since with the operator the planner would be free to use the graph."""
     with connection.cursor() as cursor:
         cursor.execute(
-            f"SELECT chunk_id, embedding <#> %(query)s::halfvec AS distance FROM {table(index)} "
+            f"SELECT chunk_id, inner_product(embedding, %(query)s::halfvec) AS cosine FROM {table(index)} "
             "WHERE scope_id = ANY(%(scopes)s) AND (%(versions)s::bigint[] IS NULL "
             "OR chunk_id IN (SELECT id FROM documents_chunk WHERE version_id = ANY(%(versions)s))) "
-            "ORDER BY distance, chunk_id LIMIT %(limit)s",
+            "ORDER BY cosine DESC, chunk_id LIMIT %(limit)s",
             {"query": HalfVector(query).to_text(), "limit": limit, **reach._asdict()},
         )
-        return [(chunk_id, -distance) for chunk_id, distance in cursor.fetchall()]
+        return list(cursor.fetchall())

@@ -1,0 +1,54 @@
+"""Questions go before ingest. They say so through PostgreSQL, which reaches every process, whatever its niceness."""
+
+import socket
+import time
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from django.db import Error, connection
+
+PATIENCE = 4  # seconds of pause for each second of work, so that ingest keeps a fifth of the time
+LONGEST_PAUSE = 5
+_resumed = time.monotonic()
+
+
+@cache
+def _lock_name() -> str:
+    """One for each machine, since only its own questions need its cores. Containers share their host's boot id."""
+    try:
+        return f"questions on {Path('/proc/sys/kernel/random/boot_id').read_text().strip()}"
+    except OSError:
+        return f"questions on {socket.gethostname()}"
+
+
+def claim() -> None:
+    """Ask background work to pause, until `release` or the end of our database session."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock_shared(hashtextextended(%s, 0))", [_lock_name()])
+
+
+def release() -> None:
+    with suppress(Error), connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_unlock_shared(hashtextextended(%s, 0))", [_lock_name()])
+
+
+def is_claimed() -> bool:
+    """By a session other than ours."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT CASE WHEN pg_try_advisory_lock(key) THEN NOT pg_advisory_unlock(key) ELSE true END "
+            "FROM hashtextextended(%s, 0) key",
+            [_lock_name()],
+        )
+        return bool(cursor.fetchone()[0])
+
+
+def give_way() -> None:
+    """Call it between batches of background work, with no row locked."""
+    global _resumed
+    now = time.monotonic()
+    deadline = now + min(PATIENCE * (now - _resumed), LONGEST_PAUSE)
+    while time.monotonic() < deadline and is_claimed():
+        time.sleep(0.05)
+    _resumed = time.monotonic()
