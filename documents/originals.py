@@ -13,8 +13,9 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
+from django.conf import settings
 from django.core.files import File
-from django.core.files.storage import default_storage
+from django.core.files.storage import default_storage, storages
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import FileResponse, Http404
@@ -39,6 +40,13 @@ def digest(content: IO[bytes]) -> str:
         sha256.update(block)
     content.seek(0)
     return sha256.hexdigest()
+
+
+def check_storage() -> None:
+    """Raises SetupError if there is a bucket and it cannot be listed."""
+    if settings.RAG_BUCKET:
+        # A storage of its own, as a worker must leave no open connection to its forks.
+        storages.create_storage(settings.RAG_BUCKET).check()  # type: ignore[attr-defined]
 
 
 def store(content: IO[bytes]) -> str:

@@ -35,6 +35,9 @@ def _read_batch(version: Version) -> None:
         parsed = parser.call(seconds, reading.assemble, [*earlier, part.data], version.name)
     except ParserStopped as error:
         raise steps.Setback(str(error)) from error
+    except FileNotFoundError as error:
+        reason = "The worker cannot find the stored file. Web and worker must share their data folder or bucket."
+        raise steps.Setback(reason) from error
     with steps.writing(version) as document:
         StoredBlock.objects.bulk_create(
             (

@@ -33,6 +33,10 @@ def alive() -> int:
     return Heartbeat.objects.filter(at__gt=Now() - SILENCE).count()
 
 
+def alive_here() -> bool:
+    return Heartbeat.objects.filter(at__gt=Now() - SILENCE, worker__startswith=f"{socket.gethostname()}:").exists()
+
+
 def queue_length() -> int:
     return int(get_broker().queue_size())
 

@@ -19,13 +19,14 @@ from documents import originals, steps, visibility, workers
 from documents.folders.scans import Watcher
 from documents.models import Folder
 from documents.parser_process import when_orphaned
-from retrieval import indexes, tasks
+from inference.errors import SetupError
+from retrieval import hnsw, indexes, merging, tasks
 
 logger = logging.getLogger(__name__)
 NICENESS = 10  # questions go before ingest
 
 
-def work() -> None:
+def work(*, watch: bool = True) -> None:
     """Run until SIGTERM or Ctrl-C."""
     os.nice(NICENESS)
     connections.close_all()  # a connection must not be shared with a fork
@@ -39,10 +40,13 @@ def work() -> None:
         chores: list[tuple[Callable[[], object], float]] = [
             (workers.beat, 2),
             (sweep, 10),
-            (partial(scan_folders, Watcher()), settings.RAG_WATCH_SECONDS),
+            (merging.tidy, 10),
+            (hnsw.maintain, 30),
             (originals.remove_orphans, 3600),
-            (erasing.enforce_retention, 3600),
+            (enforce_retention, 3600),
         ]
+        if watch:
+            chores.append((partial(scan_folders, Watcher()), settings.RAG_WATCH_SECONDS))
         for chore in chores:
             threading.Thread(target=_repeat, args=chore, daemon=True).start()
         cluster.sentinel.join()
@@ -63,6 +67,12 @@ def sweep() -> None:
     indexes.drop_retired()
 
 
+def enforce_retention() -> None:
+    with steps.lease("retention") as held:  # two workers at once would both record it
+        if held:
+            erasing.enforce_retention()
+
+
 def scan_folders(watcher: Watcher) -> None:
     for folder in Folder.objects.filter(watched=True):
         with steps.lease(f"folder {folder.pk}") as held:
@@ -78,6 +88,8 @@ def _repeat(chore: Callable[[], object], seconds: float) -> None:
             chore()
         except DatabaseError as error:
             logger.warning("Background work waits for the database: %s", error)
+        except SetupError as error:
+            logger.warning("Background work waits: %s", error)
         except Exception:
             logger.exception("Background work failed, and will be tried again")
         # A very large folder is scanned less often, so that it never takes more than a fifth of a core.

@@ -18,12 +18,12 @@ from django.core.wsgi import get_wsgi_application
 from waitress.server import create_server
 
 from documents.parsers.limits import MAX_BYTES
+from honestrag_site import overload
 from honestrag_site.environment import is_loopback as is_loopback
 from honestrag_site.postgres import EmbeddedPostgres
 from inference.errors import SetupError
 
 logger = logging.getLogger(__name__)
-THREADS = 24
 EVERY_ADDRESS = ("0.0.0.0", "::")
 
 
@@ -79,7 +79,7 @@ def serving(listener: socket.socket) -> Iterator[None]:
     server = create_server(
         get_wsgi_application(),
         sockets=[listener],
-        threads=THREADS,
+        threads=overload.places() + overload.SPARE_THREADS,
         ident="HonestRAG",
         url_scheme=urlsplit(settings.RAG_PUBLIC_URL).scheme or "http",  # behind a TLS proxy, every request was https
         max_request_body_size=4 * MAX_BYTES,
@@ -96,11 +96,25 @@ def serving(listener: socket.socket) -> Iterator[None]:
         server.task_dispatcher.shutdown(timeout=3)
 
 
+def unshared() -> Iterator[str]:
+    """Warnings for a role that runs alone, about what it keeps in its own data folder."""
+    if not settings.RAG_EMBEDDED_DATABASE:
+        ending = f"in {settings.RAG_DATA_DIR}. Every web and worker process must use that very folder, or set"
+        if not settings.RAG_SECRET_KEY:
+            yield f"The secret key is {ending} RAG_SECRET_KEY."
+        if not settings.RAG_BUCKET:
+            yield f"Original files are {ending} RAG_S3_BUCKET."
+
+
 class Supervisor:
     """Keeps the worker and the embedded database running, and stops the worker at the end."""
 
+    def __init__(self, *, with_worker: bool = True) -> None:
+        self._with_worker = with_worker
+
     def __enter__(self) -> "Supervisor":
-        self._start_worker()
+        if self._with_worker:
+            self._start_worker()
         return self
 
     def _start_worker(self) -> None:
@@ -118,11 +132,13 @@ class Supervisor:
                     database.ensure_running()
                 except SetupError as error:
                     logger.error("%s", error)
-            if self._worker.poll() is not None:
+            if self._with_worker and self._worker.poll() is not None:
                 logger.warning("The worker has stopped; starting it again")
                 self._start_worker()
 
     def __exit__(self, *_: object) -> None:
+        if not self._with_worker:
+            return
         self._worker.terminate()
         try:
             self._worker.wait(10)

@@ -6,6 +6,7 @@ from django.core import checks
 from django.core.management.base import CommandError, CommandParser
 
 from accounts import commands, setup
+from documents import originals
 from documents.folders import scans
 from documents.models import Folder
 from honestrag_site import health, server
@@ -14,6 +15,7 @@ from retrieval import indexes, recipes, tasks
 
 class Command(commands.Command):
     help = "Start the database, the worker and the portal, and watch the folders. Ctrl-C stops it all."
+    with_worker = True
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("folders", nargs="*", type=Path, metavar="FOLDER", help="documents to ingest and watch")
@@ -31,12 +33,14 @@ class Command(commands.Command):
             if fault.is_serious() and not fault.is_silenced():
                 raise CommandError(f"{fault.msg} {fault.hint or ''}")
         with server.claim(host, port) as listener:
+            originals.check_storage()
             health.load_models()
             self._check_index()
             if folders:
                 scans.watch_only(folders)
             server.allow_host(host)
-            with server.Supervisor() as supervisor, server.serving(listener), suppress(KeyboardInterrupt):
+            supervisor = server.Supervisor(with_worker=self.with_worker)
+            with supervisor, server.serving(listener), suppress(KeyboardInterrupt):
                 self._greet(server.address(host, listener.getsockname()[1]), host)
                 supervisor.watch()
         self.warn("Stopped.")
@@ -52,6 +56,8 @@ class Command(commands.Command):
             self.warn(f"Watching {folder}. Every user may read its new files, unless a .honestrag.yml gives them tags.")
         if not server.is_loopback(host) and address.startswith("http:"):
             self.warn("Passwords cross the network unencrypted. Put a TLS proxy in front, and set RAG_PUBLIC_URL.")
+        for warning in [] if self.with_worker else server.unshared():
+            self.warn(warning)
         self.say(f"HonestRAG is running at {address}  (Ctrl-C stops it)")
         if setup.is_needed():
             self.say(f"Create the first admin with this one-time link: {address}{setup.link_path()}")

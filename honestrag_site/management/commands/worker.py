@@ -1,21 +1,35 @@
 import os
 import signal
+from contextlib import suppress
 from typing import Any
 
-from django.core.management.base import CommandParser
+from django.core.management.base import CommandError, CommandParser
 
 from accounts import commands
+from documents import originals, workers
 from documents.parser_process import when_orphaned
-from honestrag_site import background
+from honestrag_site import background, server
 
 
 class Command(commands.Command):
-    help = "Run the task queue and watch the folders. `serve` starts one of these itself."
+    help = "Run the task queue and watch the folders. `serve` starts one itself; any number can run beside `web`."
 
     def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--no-watch", action="store_true", help="for a machine that lacks the watched folders")
+        parser.add_argument("--check", action="store_true", help="only exit with 1 unless a worker runs on this host")
         parser.add_argument("--with-parent", action="store_true", help="stop when the process that started it does")
 
-    def handle(self, *, with_parent: bool, **_: Any) -> None:
+    def handle(self, *, with_parent: bool, no_watch: bool = False, check: bool = False, **_: Any) -> None:
+        if check:
+            if not workers.alive_here():
+                raise CommandError("No worker is running on this host. Start one with `honestrag worker`.")
+            return
         if with_parent:
             when_orphaned(lambda: os.kill(os.getpid(), signal.SIGTERM))
-        background.work()
+        else:
+            originals.check_storage()
+            for warning in server.unshared():
+                self.warn(warning)
+            self.warn("The worker is running.  (Ctrl-C stops it)")
+        with suppress(KeyboardInterrupt):
+            background.work(watch=not no_watch)
