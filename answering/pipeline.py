@@ -23,7 +23,7 @@ from answering.requests import Question
 from answering.results import Draft, Fact, Sources, Stage, Step, Token
 from answering.scores import score
 from answering.written.compose import compose
-from retrieval import indexes
+from retrieval import indexes, turns
 from retrieval.search import Retriever
 from retrieval.serializers import sources_of
 
@@ -62,7 +62,8 @@ class Run:
             if content:
                 yield from _replay(content)
             else:
-                content = yield from self._afresh()
+                with turns.turn():
+                    content = yield from self._afresh()
                 query.cache_key = key
             self.snapshot.answer = answer = self._completed(content)
         except Exception as error:

@@ -11,6 +11,7 @@ from django.http import StreamingHttpResponse
 from answering.pipeline import Event, Run
 from answering.written.llm import LlmUnavailable
 from inference.errors import SetupError, TooLong
+from retrieval.turns import Overloaded
 
 logger = logging.getLogger(__name__)
 EVENT = {"type": "object", "properties": {"event": {"type": "string"}, "data": {"type": "string"}}}  # its schema
@@ -35,6 +36,8 @@ def _frames(events: Generator[Event, None, None], frame: Callable[[Event], str])
     with closing(events):
         try:
             yield from map(frame, events)
+        except Overloaded as error:
+            yield frame(Event("error", {"detail": str(error), "code": error.default_code}))
         except LlmUnavailable as error:
             yield frame(Event("error", {"detail": str(error), "code": "llm_unavailable"}))
         except (TooLong, SetupError) as error:

@@ -30,7 +30,7 @@ ERRORS = {
     "404": "There is no such thing, or none that the user may read.",
     "415": "The body is of the wrong type.",
     "429": "Too many questions; see Retry-After.",
-    "503": "The database or the LLM is not available.",
+    "503": "The server is overloaded, or the database or the LLM is not available; see Retry-After.",
 }
 
 

@@ -5,8 +5,9 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 import django_stubs_ext
+from django.conf import global_settings
 
-from honestrag_site import api_settings, datadir
+from honestrag_site import api_settings, datadir, sharing
 from honestrag_site import environment as env
 from honestrag_site.postgres import EmbeddedPostgres
 
@@ -96,7 +97,8 @@ DATABASES = {"default": _database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 DEBUG = False
-SECRET_KEY = datadir.secret_key(RAG_DATA_DIR)
+RAG_SECRET_KEY = sharing.secret_key()
+SECRET_KEY = RAG_SECRET_KEY or datadir.secret_key(RAG_DATA_DIR)
 _public = urlsplit(RAG_PUBLIC_URL)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if _public.hostname:
@@ -137,6 +139,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "honestrag_site.middleware.private_pages",
+    "honestrag_site.overload.Admission",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -171,6 +174,8 @@ MEDIA_ROOT = RAG_DATA_DIR / "originals"
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
+RAG_BUCKET = sharing.bucket()
+STORAGES = global_settings.STORAGES | ({"default": RAG_BUCKET} if RAG_BUCKET else {})
 
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["accounts.backends.Backend"]

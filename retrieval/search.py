@@ -13,7 +13,7 @@ from accounts.models import User
 from documents.chunking.units import Unit
 from documents.models import Chunk
 from inference.models import Classifier, load
-from retrieval import bm25, indexes, tokens, vectors
+from retrieval import bm25, indexes, tokens, turns, vectors
 from retrieval.fusion import reciprocal_rank_fusion, sigmoid
 from retrieval.models import Index
 from retrieval.passages import Passage
@@ -49,6 +49,7 @@ class Retriever:
         self.reach = reach_of(self.user, self.limits)
         self.index = self.trial or indexes.active()
 
+    @turns.turn()
     def search(self, query: str, top_k: int) -> list[Passage]:
         """The best passages first. Raises TooLong for a query that leaves the reranker no room."""
         passages = self._candidates(query, max(top_k, RERANKED))

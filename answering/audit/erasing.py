@@ -17,6 +17,7 @@ from answering import records
 from answering.models import Conversation, Feedback, Snapshot
 from documents import actions
 from documents.models import Decision, Document
+from retrieval import merging
 
 BATCH = 500
 
@@ -68,6 +69,7 @@ def purge(document_id: UUID, *, acting_user: User | None) -> dict[str, int]:
         else:
             doomed.append(snapshot.pk)
     counts = {"erased": _erase(Snapshot.objects.filter(pk__in=doomed)), "redacted": redacted}
+    merging.scrub()
     Decision.objects.filter(document_id=document_id).update(note="")
     LogEntry.objects.filter(object_id=str(document_id)).delete()
     audit.record("document.purged", acting_user=acting_user, target=document_id, **counts)

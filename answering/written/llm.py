@@ -18,6 +18,7 @@ from django.conf import settings
 from answering.results import Stage
 from answering.written.calls import Call, Failure, Prompt, Reply
 from answering.written.schemas import Form
+from retrieval import turns
 
 ATTEMPTS = 3  # for each model
 PAUSE_SECONDS = 0.5  # before the second attempt, and twice that before the third
@@ -194,12 +195,13 @@ def _wait(work: Coroutine[Any, Any, T], seconds: float | None, ready: Callable[[
     loop = asyncio.new_event_loop()
     task = loop.create_task(work)
     try:
-        waited = loop.run_until_complete(until_beat(task))
-        while not task.done():
-            if seconds is not None and waited >= seconds:
-                raise TimeoutError
-            yield WAITING
-            waited += loop.run_until_complete(until_beat(task))
+        with turns.aside():
+            waited = loop.run_until_complete(until_beat(task))
+            while not task.done():
+                if seconds is not None and waited >= seconds:
+                    raise TimeoutError
+                yield WAITING
+                waited += loop.run_until_complete(until_beat(task))
         return task.result()
     finally:
         task.cancel()
