@@ -55,10 +55,14 @@ class Bucket(S3Storage):  # type: ignore[misc]
             self.bucket.meta.client.list_objects_v2(Bucket=self.bucket_name, Prefix=self.location, MaxKeys=1)
 
     def _open(self, name: str, mode: str = "rb") -> Any:
-        with _reported():
-            opened = super()._open(name, mode)
-            opened.seek(0)  # downloads it now, not in the middle of a reply
-            return opened
+        try:
+            with _reported():
+                opened = super()._open(name, mode)
+                opened.seek(0)  # downloads it now, not in the middle of a reply
+        except FileNotFoundError:
+            self.check()  # a missing bucket gives the same reply as a missing file
+            raise
+        return opened
 
     def _save(self, name: str, content: Any) -> Any:
         with _reported():

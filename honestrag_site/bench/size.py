@@ -48,6 +48,7 @@ def main() -> None:
     parser.add_argument("chunks", type=int)
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the loaded database here, and use it again")
     parser.add_argument("--hnsw", action=argparse.BooleanOptionalAction, help=f"(default: up to {LARGEST_GRAPH:,})")
+    parser.add_argument("--queries", type=int, choices=(10, 50, 200), default=50, help="(default: %(default)s)")
     try:
         print(json.dumps(measure(**vars(parser.parse_args())), indent=2))
     except SetupError as error:

@@ -1,0 +1,21 @@
+FROM python:3.11-slim
+
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends tesseract-ocr \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --uid 10001 --create-home honestrag \
+    && install --directory --owner honestrag --group honestrag /data /cache /documents
+
+WORKDIR /app
+COPY . .
+RUN PIP_NO_CACHE_DIR=1 scripts/setup.sh
+
+ENV PATH=/app/.venv/bin:$PATH \
+    PYTHONUNBUFFERED=1 \
+    RAG_DATA_DIR=/data \
+    RAG_CACHE_DIR=/cache \
+    HF_HOME=/cache/huggingface
+USER 10001
+VOLUME ["/data", "/cache"]
+EXPOSE 8000
+CMD ["honestrag", "serve", "--host", "0.0.0.0"]
