@@ -9,6 +9,7 @@ from documents.parser_process import ParserProcess
 from documents.parsers.blocks import NotADocument, Unreadable
 from documents.parsers.detection import Format, detect
 from documents.viewer import pictures
+from inference.errors import SetupError
 
 SECONDS = 30
 _painter = ParserProcess()  # PyMuPDF is not thread-safe, and a file can crash it
@@ -17,7 +18,7 @@ _painter = ParserProcess()  # PyMuPDF is not thread-safe, and a file can crash i
 def pictured_format(version: Version) -> Format | None:
     if not version.pages or PurePath(version.name).suffix.lower() == ".pptx":
         return None
-    with suppress(Unreadable, NotADocument, FileNotFoundError), originals.on_disk(version) as path:
+    with suppress(Unreadable, NotADocument, FileNotFoundError, SetupError), originals.on_disk(version) as path:
         found = detect(path, version.name)
         return found if found in (Format.PDF, Format.IMAGE) else None
     return None
