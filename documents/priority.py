@@ -22,10 +22,11 @@ def _lock_name() -> str:
         return f"questions on {socket.gethostname()}"
 
 
-def claim() -> None:
-    """Ask background work to pause, until `release` or the end of our database session."""
+def claim() -> bool:
+    """Ask background work to pause, until `release` or the end of our session. False if it looked just then."""
     with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock_shared(hashtextextended(%s, 0))", [_lock_name()])
+        cursor.execute("SELECT pg_try_advisory_lock_shared(hashtextextended(%s, 0))", [_lock_name()])
+        return bool(cursor.fetchone()[0])
 
 
 def release() -> None:

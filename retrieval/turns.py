@@ -56,16 +56,19 @@ line = Line()
 @dataclass
 class _Turn:
     held: bool = False
+    claimed: bool = False
 
     def take(self, *, returning: bool = False) -> None:
         line.enter(returning=returning)
         self.held = True
-        priority.claim()
+        self.claimed = priority.claim() or priority.claim()
 
     def give_up(self) -> None:
         if self.held:
             self.held = False
             line.leave()
+        if self.claimed:
+            self.claimed = False
             priority.release()
 
 
