@@ -5,8 +5,9 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 import django_stubs_ext
+from django.conf import global_settings
 
-from honestrag_site import api_settings, datadir
+from honestrag_site import api_settings, datadir, sharing
 from honestrag_site import environment as env
 from honestrag_site.logs import setup as logs
 from honestrag_site.postgres import EmbeddedPostgres
@@ -39,6 +40,12 @@ RAG_OCR_LANGUAGES = env.matching(
 RAG_PARSE_SECONDS = env.integer("RAG_PARSE_SECONDS", 300, least=1, most=3600)
 RAG_WATCH_SECONDS = env.integer("RAG_WATCH_SECONDS", 3, least=1, most=86400)
 RAG_INDEX_TASK = "retrieval.tasks.index_version"
+
+RAG_VECTOR_SEARCH = env.choice("RAG_VECTOR_SEARCH", ("exact", "hnsw"))
+RAG_HNSW_BUILD_MB = env.integer("RAG_HNSW_BUILD_MB", 2048, least=64, most=1_000_000)
+RAG_QUESTIONS_AT_ONCE = env.integer("RAG_QUESTIONS_AT_ONCE", 2, least=1, most=256)
+RAG_QUEUE_LENGTH = env.integer("RAG_QUEUE_LENGTH", 30, least=0, most=400)
+RAG_QUEUE_SECONDS = env.integer("RAG_QUEUE_SECONDS", 50, least=1, most=3600)
 
 RAG_GATE = env.choice("RAG_GATE", ("model", "formula"))
 RAG_GATE_THRESHOLD = env.fraction("RAG_GATE_THRESHOLD")
@@ -100,7 +107,8 @@ DATABASES = {"default": _database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 DEBUG = False
-SECRET_KEY = datadir.secret_key(RAG_DATA_DIR)
+RAG_SECRET_KEY = sharing.secret_key()
+SECRET_KEY = RAG_SECRET_KEY or datadir.secret_key(RAG_DATA_DIR)
 _public = urlsplit(RAG_PUBLIC_URL)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if _public.hostname:
@@ -142,6 +150,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "honestrag_site.middleware.observed",
     "honestrag_site.middleware.private_pages",
+    "honestrag_site.overload.Admission",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -176,10 +185,8 @@ MEDIA_ROOT = RAG_DATA_DIR / "originals"
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
-STORAGES = {
-    "default": {"BACKEND": "honestrag_site.storage.DurableStorage"},
-    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
-}
+RAG_BUCKET = sharing.bucket()
+STORAGES = global_settings.STORAGES | {"default": RAG_BUCKET or {"BACKEND": "honestrag_site.storage.DurableStorage"}}
 
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["accounts.backends.Backend"]
