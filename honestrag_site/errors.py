@@ -33,7 +33,7 @@ def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
         return Response({"detail": str(error), "code": "llm_unavailable"}, 503)
     elif isinstance(error, SetupError):
         return Response({"detail": str(error)}, 503)
-    elif outage := outages.behind(error):
+    elif not isinstance(error, exceptions.APIException) and (outage := outages.behind(error)):
         logger.error("A request failed: %s", error)
         return Response(outage._asdict(), 503, headers=RETRY)
     return exception_handler(error, context)

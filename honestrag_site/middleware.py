@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponseBase
+from django.urls import Resolver404, resolve
 
 from honestrag_site.logs.records import REQUEST
 from honestrag_site.metrics import counting
@@ -35,7 +36,7 @@ def observed(view: View) -> View:
         response = view(request)
         seconds, status = time.perf_counter() - started, response.status_code
         method = str(request.method) if request.method in METHODS else "OTHER"
-        route = f"/{request.resolver_match.route}" if request.resolver_match else "none"
+        route = _route_of(request)
         counting.request("/admin/" if route.startswith("/admin/") else route, method, status, seconds)
         fields = {"method": method, "route": route, "status": status, "ms": round(1000 * seconds, 1)}
         level = logging.WARNING if status == 500 else logging.INFO
@@ -44,3 +45,11 @@ def observed(view: View) -> View:
         return response
 
     return middleware
+
+
+def _route_of(request: HttpRequest) -> str:
+    """Also of a request that was refused before it reached its view."""
+    try:
+        return f"/{(request.resolver_match or resolve(request.path_info)).route}"
+    except Resolver404:
+        return "none"
