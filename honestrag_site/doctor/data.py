@@ -14,6 +14,7 @@ from documents.models import Document, Folder, Version
 from honestrag_site import schema
 from honestrag_site.backups import archive, schedule
 from honestrag_site.doctor.findings import Finding, Findings, some_of
+from retrieval import consistency
 from retrieval.models import Index
 
 OLDEST_PGVECTOR = (0, 8)
@@ -56,6 +57,8 @@ def index() -> Findings:
     if Index.State.ACTIVE not in states:
         yield Finding("warning", "There is no index yet.", "Run `honestrag serve` or `honestrag ingest`.")
         return
+    faults = [Finding("problem", problem) for problem in consistency.problems()]
+    yield from faults or [Finding("ok", "Documents, chunks, vectors and postings agree.")]
     if Index.State.BUILDING in states:
         yield Finding("warning", "A new index is being built.", "Let a worker run, or run `honestrag reindex`.")
     elif Index.objects.get(state=Index.State.ACTIVE).recipe.is_outdated():

@@ -9,6 +9,7 @@ from django.core.management import CommandError, call_command
 
 from accounts import outages
 from documents import workers
+from documents.models import Chunk
 from honestrag_site import health
 from tests.answering.written.scripted import Endpoint, Raw
 from tests.product import Product, free_port
@@ -42,9 +43,10 @@ def test_a_sound_installation_passes_and_each_fault_is_named_with_its_fix(librar
     endpoint.queue = ["OK", Raw(401)]
     passed, found = doctor("--deep")
     assert passed, found
-    assert {check for check, state in found if state == "ok"} >= {"database", "models", "llm", "storage", "originals"}
+    assert {check for check, state in found if state == "ok"} >= {"database", "models", "llm", "storage", "index"}
 
     workers.sign_off()
+    Chunk.objects.filter(version=lost.current).update(scope=None)
     library.queue(path=library.write("waiting.md", "Not read yet"))
     (settings.MEDIA_ROOT / lost.current.file.name).unlink()
     (settings.MEDIA_ROOT / "stray").touch()
@@ -59,6 +61,7 @@ def test_a_sound_installation_passes_and_each_fault_is_named_with_its_fix(librar
         ("llm", "problem"): "RAG_LLM_API_KEY",
         ("storage", "problem"): "Free some space",
         ("originals", "problem"): f"missing for lost.md.Copy {lost.current.file.name}",
+        ("index", "problem"): "honestrag reindex",
         ("originals", "warning"): "stray",
         ("backups", "warning"): "overdue",
     }.items():
