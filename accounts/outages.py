@@ -9,11 +9,13 @@ from typing import NamedTuple
 
 import psycopg
 from django.conf import settings
+from django.db import OperationalError
 
 from inference.errors import NO_ROOM
 
 RESERVE = 64 * 2**20  # bytes that originals and backups leave free, so that the database keeps running
 NEARLY_NOTHING = 32 * 2**20  # PostgreSQL takes room for its log 16 MB at a time
+_LOST = (OperationalError, psycopg.OperationalError, psycopg.InterfaceError)
 
 
 class Outage(NamedTuple):
@@ -39,7 +41,7 @@ def behind(error: BaseException | None) -> Outage | None:
     causes = list(chain(error))
     if any(isinstance(c, psycopg.errors.DiskFull) or getattr(c, "errno", None) in NO_ROOM for c in causes):
         return DISK_FULL
-    if any(isinstance(cause, psycopg.OperationalError | psycopg.InterfaceError) for cause in causes):
+    if any(isinstance(cause, _LOST) for cause in causes):
         # With no room for its log, PostgreSQL stops without telling its clients why.
         return DISK_FULL if database_lacks_room() else DATABASE
     return None

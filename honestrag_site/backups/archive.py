@@ -26,7 +26,7 @@ GATES = "gate-*.json"
 DRAFT = ".partial"
 BLOCK = 2**20
 _PART = r"\w[\w.-]*"
-_MEMBER = re.compile(rf"manifest\.json|database\.sql|data/(secret_key|gate-{_PART}\.json)|originals(/{_PART})+", re.A)
+MEMBER = re.compile(rf"manifest\.json|database\.sql|data/(secret_key|gate-{_PART}\.json)|originals(/{_PART})+", re.A)
 # zipfile has no single error for a file that is not what its directory says.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, KeyError, ValueError, RuntimeError, OSError)
 
@@ -115,7 +115,7 @@ class Reader:
                 "Install that release, or a later one, to restore it."
             )
         for name in (*self._zip.namelist(), *manifest.sha256):
-            if not _MEMBER.fullmatch(name):
+            if not MEMBER.fullmatch(name):
                 raise SetupError(f"{self.file} holds {name!r}, which no backup does. It was altered; use another.")
         for required in (DATABASE, SECRET_KEY):
             if required not in manifest.sha256:

@@ -66,7 +66,8 @@ def _fill(writer: archive.Writer) -> archive.Manifest:
         raise SetupError("Documents are being replaced faster than they can be copied. Try again at a calmer time.")
     writer.add(archive.SECRET_KEY, io.BytesIO(settings.SECRET_KEY.encode()))
     for gate in sorted(settings.RAG_DATA_DIR.glob(archive.GATES)):
-        writer.add(archive.DATA + gate.name, io.BytesIO(gate.read_bytes()))
+        if archive.MEMBER.fullmatch(archive.DATA + gate.name):  # and not "gate-english (copy).json"
+            writer.add(archive.DATA + gate.name, io.BytesIO(gate.read_bytes()))
     wanted = {archive.ORIGINALS + name: sha256 for name, sha256 in moment.originals.items()}
     manifest = archive.Manifest(
         format=archive.FORMAT,

@@ -34,8 +34,10 @@ def rows_of(cursor):
 @pytest.fixture
 def own_gate():
     gate.own_file().write_text(gate.fitted().as_json())
+    (stray := gate.own_file().with_name("gate-english (copy).json")).touch()
     yield gate.own_file()
     gate.own_file().unlink()
+    stray.unlink()
 
 
 def test_a_restore_gives_the_same_rows_files_and_answers(library, teammate, own_gate, empty_database, tmp_path):
