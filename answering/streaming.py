@@ -7,9 +7,9 @@ from contextlib import closing
 
 from django.http import StreamingHttpResponse
 
-from accounts import outages
 from answering.pipeline import Event, Run
 from answering.written.llm import LlmUnavailable
+from documents import outages
 from inference.errors import SetupError, TooLong
 from retrieval.turns import Overloaded
 

@@ -9,8 +9,7 @@ from django.db import DatabaseError, OperationalError, connection, transaction
 from django.db.models import F
 from django_q.tasks import async_task
 
-from accounts import outages
-from documents import originals, priority
+from documents import originals, outages, priority
 from documents.models import Document, Version
 from documents.parsers.blocks import NotADocument, Unreadable
 from inference.errors import SetupError

@@ -10,8 +10,7 @@ from django.utils.module_loading import import_string
 from django_q.brokers import get_broker
 from django_q.signing import BadSignature, SignedPackage
 
-from accounts import outages
-from documents import steps
+from documents import outages, steps
 from documents.models import Heartbeat
 
 SILENCE = timedelta(seconds=10)

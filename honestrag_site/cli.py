@@ -11,7 +11,7 @@ from typing import NoReturn
 import django
 from django.core.management import execute_from_command_line
 
-from accounts import outages
+from documents import outages
 from honestrag_site import database, datadir, environment, schema
 from honestrag_site.database import connect as connect
 from honestrag_site.logs import setup as logs

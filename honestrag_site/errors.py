@@ -11,9 +11,9 @@ from rest_framework import exceptions
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from accounts import outages
 from accounts.commands import in_words
 from answering.written.llm import LlmUnavailable
+from documents import outages
 from inference.errors import SetupError, TooLong
 
 logger = logging.getLogger(__name__)

@@ -17,7 +17,7 @@ import psutil
 import psycopg
 from filelock import FileLock
 
-from accounts import outages
+from documents import outages
 from inference.errors import SetupError
 from inference.programs import install
 

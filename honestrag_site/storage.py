@@ -6,7 +6,7 @@ from typing import IO, Any
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage
 
-from accounts import outages
+from documents import outages
 from honestrag_site import datadir
 
 

@@ -15,7 +15,7 @@ from typing import IO
 
 from pydantic import BaseModel
 
-from accounts import outages
+from documents import outages
 from honestrag_site import datadir, schema
 from inference.errors import SetupError
 

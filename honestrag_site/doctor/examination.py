@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
 
-from accounts import outages
+from documents import outages
 from honestrag_site import database
 from honestrag_site.doctor import data, machine, services
 from honestrag_site.doctor.findings import Finding, Findings

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from accounts import outages
+from documents import outages
 from honestrag_site.doctor.findings import Finding, Findings
 
 LOW = 2**30

@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import Any
 
-from accounts import outages
+from documents import outages
 from honestrag_site.logs import redaction
 
 REQUEST: ContextVar[str] = ContextVar("request", default="")

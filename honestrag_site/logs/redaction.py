@@ -10,7 +10,7 @@ from types import TracebackType
 
 import psycopg
 
-from accounts import outages
+from documents import outages
 from inference.errors import SetupError
 
 OURS = ("accounts", "answering", "documents", "honestrag_site", "inference", "retrieval")

@@ -11,10 +11,9 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from django.utils import timezone
 
-from accounts import outages
 from accounts.models import AuditEvent
 from answering import gate
-from documents import actions
+from documents import actions, outages
 from documents.models import Version
 from honestrag_site.backups import making, schedule
 from inference.errors import SetupError

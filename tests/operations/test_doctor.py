@@ -7,8 +7,7 @@ from contextlib import suppress
 import pytest
 from django.core.management import CommandError, call_command
 
-from accounts import outages
-from documents import workers
+from documents import outages, workers
 from documents.models import Chunk
 from honestrag_site import health
 from tests.answering.written.scripted import Endpoint, Raw

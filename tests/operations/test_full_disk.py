@@ -6,8 +6,7 @@ import io
 import pytest
 from django.core.management import call_command
 
-from accounts import outages
-from documents import originals, steps, tasks
+from documents import originals, outages, steps, tasks
 from documents.models import Version
 from documents.parser_process import ParserProcess
 from tests.helpers import drain, texts_found
