@@ -50,7 +50,7 @@ def search(index: Index, terms: Sequence[str], reach: Reach, limit: int) -> list
     scores = np.zeros(len(found.chunks))
     # Terms are summed in a fixed order, so that not even the last bit of a score depends on how rows are stored.
     for _, (slots, frequencies) in sorted(found.lists.items()):
-        lengths = found.lengths.take(slots) * (found.chunk_count / found.term_count)
+        lengths = found.lengths.take(slots).astype(np.float64) * (found.chunk_count / found.term_count)
         np.add.at(scores, slots, idf(found.chunk_count, len(slots)) * saturation(frequencies, lengths))
     best = np.flatnonzero(scores > 0)
     if len(best) > limit:

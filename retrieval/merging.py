@@ -138,7 +138,7 @@ def _carry_out(plan: Plan) -> None:
             rows[term] += data
         slots = np.concatenate([slots, more_slots])
         spans += sources
-    _lock_unchanged([span.segment_id for span in spans], plan.scope_id)
+    _lock_unchanged([span.segment_id for span in spans if span.segment_id], plan.scope_id)
     Pack.objects.filter(pk__in=plan.pack_ids).only("pk").delete()
     Posting.objects.filter(segment__in=plan.segments).delete()
     Segment.objects.filter(pk__in=[segment.pk for segment in plan.segments]).update(merged=True)
@@ -163,7 +163,7 @@ def _span(segment_id: int, counts: Span | Segment) -> Span:
     return Span(segment_id=segment_id, chunk_count=counts.chunk_count, term_count=counts.term_count)
 
 
-def _lock_unchanged(segment_ids: Sequence[int | None], scope_id: int) -> None:
+def _lock_unchanged(segment_ids: Sequence[int], scope_id: int) -> None:
     """Whoever changes a segment holds its document's lock. The segments are read once we have all of those."""
     segments = Segment.objects.filter(pk__in=segment_ids, scope=scope_id)
     documents = Document.objects.filter(pk__in=segments.values("version__document")).order_by()

@@ -47,7 +47,7 @@ def measure(chunks: int, queries: int, graph: bool) -> Figures:
     return figures | {"megabytes": _sizes(index)}
 
 
-def _value(statement: str, *values: object) -> Any:
+def _value(statement: str, *values: str) -> Any:
     with connection.cursor() as cursor:
         cursor.execute(statement, values)
         return cursor.fetchone()[0] if cursor.description else None

@@ -3,6 +3,7 @@
 import secrets
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
@@ -18,7 +19,8 @@ from tests.product import COMMAND, Product, eventually
 
 SERVICES = yaml.safe_load((Path(__file__).parents[2] / "docker-compose.yml").read_text())["services"]
 QUESTION = {"question": "What colour are the badges of visitors?"}
-LONG = "# Plant\n\n" + "".join(f"## Pump {n}\n\nPump {n} is checked on day {n * 7}.\n\n" for n in range(130))
+SEARCH = {"query": "badges"}
+LONG = "# Plant\n\n" + "".join(f"## Pump {n}\n\nPump {n} is checked on day {n * 7}.\n\n" for n in range(40))
 WAITING = """
     SELECT application_name FROM pg_locks JOIN pg_stat_activity USING (pid)
     WHERE NOT granted AND relation = 'retrieval_vectors_1'::regclass
@@ -68,7 +70,7 @@ def database(django_db_modify_db_settings):
 @pytest.fixture
 def roles(tmp_path, database, bucket):
     shared = bucket.settings | {"DATABASE_URL": database[0], "RAG_SECRET_KEY": secrets.token_hex(32)}
-    shared |= {"RAG_RATE_LIMIT": "4/hour"}
+    shared |= {"RAG_RATE_LIMIT": "4/hour", "RAG_QUESTIONS_AT_ONCE": "1", "RAG_QUEUE_LENGTH": "1"}
     (tmp_path / "folder").mkdir()
     services = ["web", "web", "worker", "worker"]
     roles = [Role(tmp_path / str(at), service, tmp_path / "folder", shared) for at, service in enumerate(services)]
@@ -109,6 +111,14 @@ def test_the_roles_share_everything_and_one_of_each_can_die(roles, database, buc
         asked, again = (web.call("POST", "query", token, QUESTION)[1] for web in (first, second))
         assert ("yellow" in asked["answer"], asked["cached"], again["cached"]) == (True, False, True)
 
+        # One search is held up and one waits behind it, so the third finds no place.
+        with ThreadPoolExecutor(3) as pool, psycopg.connect(database[0]) as obstacle:
+            obstacle.execute("LOCK retrieval_packedposting")
+            searches = as_completed([pool.submit(first.call, "POST", "search", token, SEARCH) for _ in range(3)])
+            assert next(searches).result()[1]["code"] == "overloaded"
+            assert first.call("GET", "health")[0] == 200
+        assert [search.result()[0] for search in searches] == [200, 200]
+
         # Vectors cannot be stored meanwhile, so the worker that has the file is caught in the middle of it.
         with psycopg.connect(database[0]) as obstacle:
             obstacle.execute("LOCK retrieval_vectors_1 IN SHARE MODE")
@@ -124,7 +134,7 @@ def test_the_roles_share_everything_and_one_of_each_can_die(roles, database, buc
         assert [second.call("POST", "query", token, QUESTION)[0] for _ in range(2)] == [200, 429]
         assert http.get(f"{second.url}/api/v1/documents/{badges}/file").text == "The badges of visitors are green."
 
-    assert sql("SELECT count(*) FROM retrieval_vectors_1 WHERE scope_id IS NOT NULL") == [(132,)]
+    assert sql("SELECT count(*) FROM retrieval_vectors_1 WHERE scope_id IS NOT NULL") == [(42,)]
     assert sql("SELECT count(*) FROM accounts_auditevent WHERE action = 'document.added'") == [(3,)]
     eventually(lambda: len(list(bucket.objects.all())) == 3)
     assert not list(tmp_path.glob("*/data/originals/*"))
