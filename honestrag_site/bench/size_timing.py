@@ -1,5 +1,6 @@
 """The figures of the size benchmark."""
 
+import logging
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -100,6 +101,7 @@ def _words(corpus: Corpus, texts: Sequence[str], reach: Reach, *, compare: bool)
 def _reference(corpus: Corpus) -> Any:
     import bm25s  # optional
 
+    logging.getLogger("bm25s").setLevel(logging.WARNING)  # it sets its own to DEBUG
     folder = settings.RAG_DATA_DIR / "bm25s"
     if not folder.exists():
         built = bm25s.BM25(k1=bm25.K1, b=bm25.B, method="lucene")
