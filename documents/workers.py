@@ -10,7 +10,7 @@ from django.utils.module_loading import import_string
 from django_q.brokers import get_broker
 from django_q.signing import BadSignature, SignedPackage
 
-from documents import steps
+from documents import outages, steps
 from documents.models import Heartbeat
 
 SILENCE = timedelta(seconds=10)
@@ -33,6 +33,10 @@ def alive() -> int:
     return Heartbeat.objects.filter(at__gt=Now() - SILENCE).count()
 
 
+def alive_here() -> bool:
+    return Heartbeat.objects.filter(at__gt=Now() - SILENCE, worker__startswith=f"{socket.gethostname()}:").exists()
+
+
 def queue_length() -> int:
     return int(get_broker().queue_size())
 
@@ -53,6 +57,7 @@ def run_next_task() -> bool:
 
 def help_out(seconds: float = 0.5) -> None:
     """One turn of a command that waits for the queue: it works if no worker does."""
+    outages.require_database_room()
     deadline = time.monotonic() + seconds
     if not alive() and (queue_length() or steps.requeue_abandoned()):
         while time.monotonic() < deadline and run_next_task():
