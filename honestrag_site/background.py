@@ -19,7 +19,7 @@ from documents import originals, steps, visibility, workers
 from documents.folders.scans import Watcher
 from documents.models import Folder
 from documents.parser_process import when_orphaned
-from retrieval import indexes, tasks
+from retrieval import indexes, tasks, trials
 
 logger = logging.getLogger(__name__)
 NICENESS = 10  # questions go before ingest
@@ -61,6 +61,7 @@ def sweep() -> None:
         tasks.queue_rebuild()
     visibility.settle()
     indexes.drop_retired()
+    trials.drop_abandoned()
 
 
 def scan_folders(watcher: Watcher) -> None:

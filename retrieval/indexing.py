@@ -49,6 +49,9 @@ def advance(version: Version, index: Index) -> None:
         write_postings(version, index)
         if version.state == Version.State.INDEXING:
             publishing.publish(version, document, index.pk)
+        elif index.state == Index.TRIAL:  # `apply` would rewrite the live chunks, and outdate the cached answers
+            chunks.filter(held=False).update(scope=document.scope_id if document.in_force else None)
+            copy_scopes(version_id=version.pk)
         else:
             visibility.apply(document)
 
@@ -82,8 +85,9 @@ def _cut(version: Version, index: Index) -> None:
     with _writing(version, index):
         Chunk.objects.bulk_create(rows, batch_size=500)
         holding.mark(version)
-        version.warnings = list(dict.fromkeys(version.warnings + chunker.warnings))
-        version.save(update_fields=["warnings"])
+        if index.state != Index.TRIAL:
+            version.warnings = list(dict.fromkeys(version.warnings + chunker.warnings))
+            version.save(update_fields=["warnings"])
 
 
 def paraphrases_of(index: Index) -> Paraphrases:

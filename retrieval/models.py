@@ -13,6 +13,8 @@ class Index(models.Model):
         ACTIVE = "active"
         RETIRED = "retired"
 
+    TRIAL = "trial"  # the state of one that stands outside that cycle: see `trials`
+
     settings = models.JSONField()  # a Recipe
     state = models.CharField(max_length=10, choices=State)
     since = models.DateTimeField(default=timezone.now)
