@@ -1,4 +1,5 @@
 from answering.audit import admin as audit
+from answering.evaluation import admin as evaluation
 from answering.insights import admin as insights
 
-__all__ = ["audit", "insights"]
+__all__ = ["audit", "evaluation", "insights"]

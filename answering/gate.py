@@ -9,6 +9,7 @@ from pathlib import Path
 
 from django.conf import settings
 
+from answering import calibrated
 from answering.features import Features
 from answering.reading import passage_logits
 from answering.results import Format
@@ -62,8 +63,13 @@ def _read(file: Path, changed: int) -> Fitted:
 
 
 def threshold(answer_format: Format) -> float:
+    """A setting goes before a calibration, and that before the gate's own."""
+    if calibrated.is_open(answer_format):
+        return 0.0
     strict = answer_format == "quotes"
     chosen: float | None = settings.RAG_GATE_THRESHOLD if strict else settings.RAG_GATE_LLM_THRESHOLD
+    if chosen is None:
+        chosen = calibrated.threshold(answer_format)
     if chosen is not None:
         return chosen
     if settings.RAG_GATE == "formula":

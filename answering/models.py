@@ -7,6 +7,7 @@ from django.db import models
 from django.utils import timezone
 
 from accounts.models import Record, User
+from documents.models import Document
 
 
 class Conversation(models.Model):
@@ -112,3 +113,89 @@ class Insights(Feedback):
         proxy = True
         default_permissions = ["view"]
         verbose_name = verbose_name_plural = "insights"
+
+
+class Label(models.Model):
+    """What the answer to a logged question should be. It is erased with the question's text, or with its document."""
+
+    snapshot = models.OneToOneField(Snapshot, models.CASCADE, primary_key=True, related_name="label")
+    document = models.ForeignKey(Document, models.CASCADE, null=True, related_name="+")  # none: it is unanswerable
+    words = models.TextField(blank=True)  # of that document, which answer
+    username = models.CharField(max_length=150)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(document=None, words="") | (~models.Q(document=None) & ~models.Q(words="")),
+                name="words_with_a_document",
+            )
+        ]
+        default_permissions = ["change"]
+
+    def __str__(self) -> str:
+        return str(self.snapshot_id)
+
+
+class Evaluation(models.Model):
+    """One run over a set of labelled questions: its settings and figures. Its text is in its results."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+    name = models.TextField()
+    settings = models.JSONField()
+    summary = models.JSONField()
+    # It is shown only to those who hold every tag that its askers held; null if one of them was a superuser.
+    tags = ArrayField(models.UUIDField(), null=True)
+    from_log = models.BooleanField(default=False)  # then its questions are for auditors
+
+    class Meta:
+        ordering = ["-at"]
+        default_permissions = ["view", "delete"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def short_id(self) -> str:
+        return str(self.pk)[:8]
+
+
+class Result(models.Model):
+    """One question of a run, with its text. Retention and purge erase it as they do a snapshot."""
+
+    evaluation = models.ForeignKey(Evaluation, models.CASCADE, related_name="results")
+    snapshot = models.ForeignKey(Snapshot, models.CASCADE, null=True, related_name="+")  # that it was labelled on
+    documents = ArrayField(models.UUIDField())
+    data = models.JSONField()  # an evaluation.rows.Row
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [GinIndex(fields=["documents"])]
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.evaluation_id}:{self.pk}"
+
+
+class Calibration(models.Model):
+    """A threshold that `calibrate` picked for one gate and format, and what it was measured on."""
+
+    at = models.DateTimeField(default=timezone.now)
+    gate = models.CharField(max_length=10)
+    format = models.CharField(max_length=10)
+    threshold = models.FloatField()
+    in_force = models.BooleanField(default=True)
+    evaluation = models.ForeignKey(Evaluation, models.SET_NULL, null=True, related_name="calibrations")
+    basis = models.JSONField()  # the models, the index and the extent of the documents
+    report = models.JSONField()  # the limits asked for, and the held-out figures
+
+    class Meta:
+        ordering = ["-at"]
+        constraints = [
+            models.UniqueConstraint("gate", "format", condition=models.Q(in_force=True), name="one_threshold_a_format")
+        ]
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.format} from {self.threshold}"

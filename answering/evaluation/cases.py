@@ -3,50 +3,97 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from django.core.exceptions import ValidationError
 
 from answering.results import Quote
+from documents.parsers.blocks import Unreadable
+from documents.parsers.decoding import decode
+from retrieval.serializers import LONGEST_QUESTION, cleaned
+
+LARGEST_FILE = 200 * 2**20
 
 
 @dataclass(frozen=True)
 class Case:
     question: str
     answerable: bool
-    evidence: tuple[tuple[str, str], ...] = ()  # a file's path, and words in it that answer
+    evidence: tuple[tuple[str, str], ...] = ()  # a file's path, and words in it that answer; "" for any of its words
     kind: str = ""
+    id: str = ""
+    answer: str = ""  # in the labeller's words
+    grades: tuple[int, ...] = ()  # how relevant each piece of evidence is, where the set says
+
+    def pieces_in(self, path: str, text: str) -> set[int]:
+        """The places in `evidence` of what this text holds."""
+        return {at for at, (file, words) in enumerate(self.evidence) if file == path and holds(text, words)}
 
     def is_held_by(self, path: str, text: str) -> bool:
-        return any(file == path and _words(words) in _words(text) for file, words in self.evidence)
+        return bool(self.pieces_in(path, text))
 
     def is_answered_by(self, quotes: Iterable[Quote]) -> bool:
         return any(self.is_held_by(quote.passage.path, quote.text) for quote in quotes)
+
+    @property
+    def names_only_files(self) -> bool:
+        return not any(words for _, words in self.evidence)
+
+
+def holds(text: str, words: str) -> bool:
+    """Whatever the case and punctuation."""
+    return not words or _words(words) in _words(text)
 
 
 def _words(text: str) -> str:
     return " " + " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold())) + " "
 
 
+def text_of(file: Path) -> str:
+    try:
+        if file.stat().st_size > LARGEST_FILE:
+            raise ValidationError(f"{file} is larger than {LARGEST_FILE >> 20} MB. Split it, or draw a sample.")
+        return decode(file.read_bytes())
+    except (OSError, Unreadable) as error:
+        raise ValidationError(f"{file} cannot be read as text: {error}") from error
+
+
+def case_of(row: Mapping[str, Any]) -> Case:
+    """Raises ValueError, KeyError, TypeError or AttributeError for a row of another shape."""
+
+    def field(within: Mapping[str, Any], name: str) -> str:
+        return "" if within.get(name) is None else cleaned(str(within[name]))
+
+    evidence = tuple((str(item["file"]).strip(), field(item, "quote")) for item in row.get("evidence") or ())
+    if row["answerable"] is not bool(evidence):
+        raise ValueError("answerable must be true with evidence, or false without")
+    if not all(file and file.isprintable() for file, _ in evidence):
+        raise ValueError("evidence must name its file")
+    if not isinstance(row["question"], str) or not 0 < len(field(row, "question")) <= LONGEST_QUESTION:
+        raise ValueError(f"the question must be text of 1 to {LONGEST_QUESTION:,} characters")
+    labels = (field(row, name) for name in ("kind", "id", "answer"))
+    return Case(field(row, "question"), row["answerable"], evidence, next(labels), next(labels), next(labels))
+
+
+def bad_line(file: Path, number: int, error: Exception, wanted: str = "a labelled question") -> ValidationError:
+    cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+    return ValidationError(f"{file}, line {number}, is not {wanted}: {cause}.")
+
+
 def read_cases(file: Path) -> list[Case]:
     """JSON Lines with `question`, `answerable`, and `evidence` as a list of `{file, quote}`."""
-    try:
-        lines = file.read_text(encoding="utf-8-sig").split("\n")
-    except (OSError, UnicodeError) as error:
-        raise ValidationError(f"{file} cannot be read as UTF-8 text: {error}") from error
     cases = []
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(text_of(file).split("\n"), 1):
         if not line.strip():
             continue
         try:
             row = json.loads(line)
-            evidence = tuple((str(item["file"]), str(item["quote"])) for item in row.get("evidence") or ())
-            if row["answerable"] is not bool(evidence):
-                raise ValueError("answerable must be true with evidence, or false without")
-            cases.append(Case(str(row["question"]), row["answerable"], evidence, str(row.get("kind", ""))))
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
-            cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
-            raise ValidationError(f"{file}, line {number}, is not a labelled question: {cause}.") from error
+            if not isinstance(row, dict):
+                raise ValueError("each line must hold one JSON object")
+            cases.append(case_of(row))
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+            raise bad_line(file, number, error) from error
     return cases

@@ -1,0 +1,108 @@
+"""One run: every question of a set under one choice of settings."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+
+from accounts import commands
+from answering import calibrated, gate, records
+from answering.evaluation import asking, calibration, judging, metrics, runs
+from answering.evaluation.grid import Variant
+from answering.evaluation.rows import Row
+from answering.evaluation.runs import Run
+from answering.evaluation.sets import Item, QuestionSet, searchable
+from answering.presenting import Json
+from answering.requests import Question
+from answering.results import Format
+from answering.written.llm import LlmUnavailable
+from inference.errors import TooLong
+from retrieval.models import Index
+from retrieval.search import Retriever
+from retrieval.serializers import cleaned
+
+MOST_ERRORS = 5  # in a row
+
+
+@dataclass(frozen=True)
+class Plan:
+    index: Index
+    variant: Variant
+    format: Format | None = "quotes"  # None to measure retrieval alone
+    judge: str | None = None
+
+    def question(self, item: Item) -> Question:
+        return Question(item.case.question, self.format or "quotes", rerank=self.variant.rerank, limits=item.limits)
+
+    def retriever(self, item: Item) -> Retriever:
+        variant = self.variant
+        return Retriever(item.user, variant.mode, variant.rerank, item.limits, variant.expansion, self.index)
+
+
+def evaluate(questions: QuestionSet, plan: Plan, name: str = "") -> Run:
+    """Ask, measure and store."""
+    calibrated.refresh(at_once=True)
+    used, documents = _settings(questions, plan), calibration.extent()
+    rows = list(_rows(questions, plan))
+    if all(row.error for row in rows):
+        raise ValidationError(f"No question could be asked. {rows[0].error}")
+    title = " ".join(filter(None, [name or questions.name, plan.variant.label]))
+    summary = metrics.summarise(rows, gate.FORMULA_THRESHOLD) | {"documents": documents}
+    return runs.store(cleaned(title), used, summary, questions, rows)
+
+
+def _settings(questions: QuestionSet, plan: Plan) -> Json:
+    asked = plan.question(questions.items[0])
+    used = records.settings_of(asked, plan.index) | records.models_of(asked, plan.index)
+    used |= {"gate": settings.RAG_GATE, "gate_fingerprint": gate.fitted().fingerprint} | used.pop("index")
+    for name in ("limits", "triage", *(() if plan.format else ("gate", "gate_fingerprint", "threshold", "reader"))):
+        del used[name]
+    return used | {
+        "format": plan.format or "retrieval only",
+        "mode": plan.variant.mode,
+        "expansion": plan.variant.expansion,
+        "judge": plan.judge and {"llm": settings.RAG_LLM_MODEL, "entailment": used["entailment"]}[plan.judge],
+        "set": questions.name,
+        "set_digest": questions.digest,
+        "asked_as": ", ".join(sorted({user.username or "guest" for user, _ in questions.askers})),
+        "limited_to": ", ".join(sorted({tag for _, limits in questions.askers for tag in limits.tags})),
+    }
+
+
+def _rows(questions: QuestionSet, plan: Plan) -> Iterator[Row]:
+    first = questions.items[0]
+    asking.warm_up(plan.retriever(first), plan.question(first), read=plan.format is not None)
+    judge = judging.JUDGES[plan.judge]() if plan.judge else None
+    errors = 0
+    for item in commands.bar(plan.variant.label or "Asking", questions.items):
+        row = _blank(item)
+        try:
+            _measure(row, item, plan, judge)
+            errors = 0
+        except (LlmUnavailable, TooLong) as error:
+            row.error, errors = str(error), errors + isinstance(error, LlmUnavailable)
+            if errors == MOST_ERRORS:
+                raise ValidationError(f"Stopped after {MOST_ERRORS} failures in a row. {error}") from error
+        yield row
+
+
+def _blank(item: Item) -> Row:
+    case = item.case
+    row = Row(case.question, case.answerable, case.id, case.kind, case.answer)
+    row.evidence = [{"file": file, "quote": words} for file, words in case.evidence]
+    named = searchable(item.user, item.limits).filter(path__in=[file for file, _ in case.evidence])
+    row.documents = [str(pk) for pk in named.values_list("pk", flat=True)]
+    return row
+
+
+def _measure(row: Row, item: Item, plan: Plan, judge: judging.Judge | None) -> None:
+    case, retriever = item.case, plan.retriever(item)
+    if case.answerable:
+        passages = asking.search(row, case, retriever)
+        if judge:
+            judging.judge_context(row, case, passages, judge)
+    if plan.format:
+        given = asking.answer(row, case, retriever, plan.question(item))
+        if judge and given.facts:
+            judging.judge_answer(row, given, judge)
