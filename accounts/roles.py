@@ -22,12 +22,13 @@ _PEOPLE = [
     *(f"auth.{verb}_group" for verb in ("add", "change", "delete", "view")),
     *("accounts.change_tag", "accounts.view_tag", "accounts.delete_apitoken", "accounts.view_apitoken"),
 ]
+_MEASURING = ["answering.view_evaluation", "answering.delete_evaluation", "answering.change_label"]
 ROLES: dict[str, list[str]] = {
     "Reader": [],
     "Editor": _EDITOR,
     "Reviewer": _REVIEWER,
     "Auditor": _AUDITOR,
-    "Admin": _EDITOR + _REVIEWER + _AUDITOR + _PEOPLE,
+    "Admin": _EDITOR + _REVIEWER + _AUDITOR + _PEOPLE + _MEASURING,
 }
 
 

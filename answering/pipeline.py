@@ -13,7 +13,7 @@ from django.conf import settings
 
 from accounts import ratelimit
 from accounts.models import User
-from answering import presenting, quoting, records, tracing
+from answering import calibrated, presenting, quoting, records, tracing
 from answering.conflicts.detect import find_conflicts
 from answering.finding import Finder
 from answering.models import Query
@@ -50,6 +50,7 @@ class Run:
         if settings.RAG_RATE_LIMIT:
             ratelimit.spend(f"questions {user.pk}", *settings.RAG_RATE_LIMIT)
         self.history = records.history(user, conversation) or list(asked.earlier)
+        calibrated.refresh()
         self.query, self.snapshot = records.blank(user, asked, conversation, indexes.active())
 
     def events(self) -> Generator[Event, None, None]:

@@ -14,7 +14,7 @@ from accounts import audit
 from accounts.locks import lock_until_commit
 from accounts.models import AuditEvent, User
 from answering import records
-from answering.models import Conversation, Feedback, Snapshot
+from answering.models import Conversation, Feedback, Result, Snapshot
 from documents import actions
 from documents.models import Decision, Document
 
@@ -26,7 +26,9 @@ def enforce_retention() -> int:
     days = settings.RAG_AUDIT_RETENTION_DAYS
     if not days:
         return 0
-    expired = Snapshot.objects.filter(query__at__lt=timezone.now() - timedelta(days=days))
+    oldest = timezone.now() - timedelta(days=days)
+    Result.objects.filter(evaluation__at__lt=oldest).delete()
+    expired = Snapshot.objects.filter(query__at__lt=oldest)
     total = 0
     while batch := list(expired.values_list("pk", flat=True)[:BATCH]):
         with transaction.atomic():
@@ -68,6 +70,7 @@ def purge(document_id: UUID, *, acting_user: User | None) -> dict[str, int]:
         else:
             doomed.append(snapshot.pk)
     counts = {"erased": _erase(Snapshot.objects.filter(pk__in=doomed)), "redacted": redacted}
+    Result.objects.filter(documents__contains=[document_id]).delete()
     Decision.objects.filter(document_id=document_id).update(note="")
     LogEntry.objects.filter(object_id=str(document_id)).delete()
     audit.record("document.purged", acting_user=acting_user, target=document_id, **counts)
