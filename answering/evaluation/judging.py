@@ -20,8 +20,10 @@ from answering.written.schemas import Form
 from documents.chunking.sentences import split_sentences
 from inference.errors import TooLong
 from retrieval.passages import Passage
+from retrieval.search import reranker
 
 LIKELY = 0.5
+RELEVANT = -6.0  # the reranker's logit for a sentence without its heading
 FRAGMENT_WORDS = 6  # a labelled answer shorter than this says nothing without its question
 PATIENCE = 10  # calls in a row without a verdict, after which the LLM is no longer asked
 _REPLY = f'{prompts.REFERENCE}\nReply in JSON with "verdict": "yes" or "no".'
@@ -49,7 +51,9 @@ class EntailmentJudge:
         return Verdict(opinion.entailment >= LIKELY, f"entailment {opinion.entailment:.2f}")
 
     def addresses(self, question: str, claim: str) -> Verdict:
-        return self.supports(claim, f"This text is about the question: {question}")
+        """A question entails nothing, and the entailment model is near chance on this, so the reranker decides."""
+        [logit] = reranker().relevance(question, [claim])
+        return Verdict(logit >= RELEVANT, f"relevance {logit:.1f}")
 
 
 def _yes_or_no(value: object) -> object:

@@ -43,7 +43,7 @@ class Plan:
 def evaluate(questions: QuestionSet, plan: Plan, name: str = "") -> Run:
     """Ask, measure and store."""
     calibrated.refresh(at_once=True)
-    used, documents = _settings(questions, plan), calibration.extent()
+    used, documents = settings_of(questions, plan), calibration.extent()
     rows = list(_rows(questions, plan))
     if all(row.error for row in rows):
         raise ValidationError(f"No question could be asked. {rows[0].error}")
@@ -52,7 +52,7 @@ def evaluate(questions: QuestionSet, plan: Plan, name: str = "") -> Run:
     return runs.store(cleaned(title), used, summary, questions, rows)
 
 
-def _settings(questions: QuestionSet, plan: Plan) -> Json:
+def settings_of(questions: QuestionSet, plan: Plan) -> Json:
     asked = plan.question(questions.items[0])
     used = records.settings_of(asked, plan.index) | records.models_of(asked, plan.index)
     used |= {"gate": settings.RAG_GATE, "gate_fingerprint": gate.fitted().fingerprint} | used.pop("index")
