@@ -9,9 +9,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from accounts.actions import issue_token
 from accounts.models import ApiToken, AuditEvent, Tag, User
 from answering import conversations, feedback
-from answering.models import Conversation, Feedback, Query
+from answering.models import Conversation, Evaluation, Feedback, Query
 from documents.models import Decision, Document, Flag
 from tests.accounts.helpers import person
+from tests.evaluation.helpers import row, stored
 from tests.helpers import ask, pdf_of
 
 QUESTION = "How large is the yearly bonus?"
@@ -45,6 +46,8 @@ class World:
         secrets = self.document, self.document.chunks()[0], self.document.flags.get(), self.document.folder
         self.objects = {type(o): o for o in (*secrets, self.query, event, self.keeper, self.token, tag, group)}
         self.objects |= {Conversation: self.query.conversation, Feedback: Feedback.objects.get()}
+        failure = row("wrong", 0.9, "Is it 4,711?", documents=[str(self.document.pk)])
+        self.objects[Evaluation] = stored([failure], self.keeper, name="Quillon")
 
     def object_for(self, route, parameter):
         named = {"document_id": Document, "query_id": Query, "conversation_id": Conversation, "token_id": ApiToken}
