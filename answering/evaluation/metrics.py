@@ -11,6 +11,7 @@ from answering.presenting import Json
 
 Z = 1.959964
 RESAMPLES = 2000
+FEWEST_RESAMPLED = 20
 HITS = (1, 3, 5, 10)
 THRESHOLDS = [step / 100 for step in range(101)]
 JUDGED = ("faithfulness", "answer_relevancy", "context_precision", "context_recall")
@@ -34,8 +35,8 @@ def mean(scores: Iterable[float | None]) -> Json | None:
     values = np.array([score for score in scores if score is not None], dtype=np.float64)
     if not len(values):
         return None
-    if values.min() == values.max():  # a bootstrap would claim certainty
-        return wilson(float(values[0]), len(values))
+    if len(values) < FEWEST_RESAMPLED or values.min() == values.max():  # a bootstrap would be far too sure
+        return wilson(float(values.mean()), len(values))
     random = np.random.default_rng(0)
     low, high = np.quantile([random.choice(values, len(values)).mean() for _ in range(RESAMPLES)], [0.025, 0.975])
     return {"value": float(values.mean()), "low": float(low), "high": float(high), "n": len(values)}

@@ -76,5 +76,5 @@ def caution(false: Json, allowance: Allowance) -> str:
     advice = f"About {enough}" if enough > false["n"] else "More"
     return (
         f"There is little data: with {false['n']} unanswerable questions, the true share of false answers may be as "
-        f"high as {false['high']:.0%}. {advice} would bound it below {bound:.0%}."
+        f"high as {false['high']:.1%}. {advice} would bound it below {bound:.0%}."
     )
