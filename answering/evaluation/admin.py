@@ -73,7 +73,7 @@ class EvaluationAdmin(PagesAdmin[Evaluation]):
 
     def listing(self, request: HttpRequest, user: User) -> HttpResponse:
         page = Paginator(runs.visible_to(user), PAGE_SIZE).get_page(request.GET.get("page"))
-        table = tables.overview(list(page))
+        table = tables.overview(list(page), intervals=False)
         lines = [(record, line[2:]) for record, line in zip(page, table.body, strict=True)]
         states = calibration.states(documents=user.is_superuser)
         return self._page(request, "runs", "Evaluations", page=page, head=table.head[2:], lines=lines, states=states)

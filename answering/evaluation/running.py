@@ -17,6 +17,7 @@ from answering.presenting import Json
 from answering.requests import Question
 from answering.results import Format
 from answering.written.llm import LlmUnavailable
+from documents.models import Document
 from inference.errors import TooLong
 from retrieval.models import Index
 from retrieval.search import Retriever
@@ -91,8 +92,11 @@ def _blank(item: Item) -> Row:
     case = item.case
     row = Row(case.question, case.answerable, case.id, case.kind, case.answer)
     row.evidence = [{"file": file, "quote": words} for file, words in case.evidence]
-    named = searchable(item.user, item.limits).filter(path__in=[file for file, _ in case.evidence])
-    row.documents = [str(pk) for pk in named.values_list("pk", flat=True)]
+    files = {file for file, _ in case.evidence}
+    named = dict(searchable(item.user, item.limits).filter(path__in=files).values_list("pk", "path"))
+    # Its labelled words may also be from a document that the asker cannot read.
+    named |= dict(Document.objects.filter(path__in=files - set(named.values())).values_list("pk", "path"))
+    row.documents = sorted(map(str, named))
     return row
 
 

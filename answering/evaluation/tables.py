@@ -61,7 +61,7 @@ def of_run(record: Evaluation) -> list[Table]:
         head[1:2] = [f"At {record.settings['threshold']}", f"Formula gate at {formula['threshold']}"]
         for line, name in zip(body, (name for name in NAMES if name in figures), strict=True):
             line.insert(2, worded(formula["figures"], name) if name in formula["figures"] else "")
-    body.append(["Median, 95th percentile", _latency(record), *[""] * (len(head) - 3), str(summary["questions"])])
+    body.append(["Time: median, 95th percentile", _latency(record), *[""] * (len(head) - 3), str(summary["questions"])])
     found = [Table("Figures, with 95% confidence intervals", head, body)]
     if len(summary["kinds"]) > 1:
         names = [name for name in HEADLINE if name in figures]
@@ -82,18 +82,14 @@ def notes(record: Evaluation) -> list[str]:
     return found
 
 
-def overview(records: Sequence[Evaluation]) -> Table:
+def overview(records: Sequence[Evaluation], *, intervals: bool = True) -> Table:
     """One line a run."""
     names = [name for name in HEADLINE if any(name in record.summary["figures"] for record in records)]
-    body = [
-        [
-            r.short_id,
-            r.name,
-            *(worded(r.summary["figures"], n) for n in names),
-            f"{r.summary['seconds']['median']:.2f} s",
-        ]
-        for r in records
-    ]
+    body = []
+    for record in records:
+        cells = [worded(record.summary["figures"], name) for name in names]
+        cells = cells if intervals else [cell.split()[0] for cell in cells]
+        body.append([record.short_id, record.name, *cells, f"{record.summary['seconds']['median']:.2f} s"])
     return Table("Runs", ["Id", "Name", *(NAMES[name] for name in names), "Median"], body)
 
 
@@ -101,7 +97,7 @@ def side_by_side(records: Sequence[Evaluation]) -> list[Table]:
     head = [record.name for record in records]
     figures = [[NAMES[name], *(worded(record.summary["figures"], name) for record in records)] for name in NAMES]
     figures = [line for line in figures if set(line[1:]) != {ABSENT}]
-    figures.append(["Median, 95th percentile", *map(_latency, records)])
+    figures.append(["Time: median, 95th percentile", *map(_latency, records)])
     differing = [line for line in settings_of(records).body if len(set(line[1:])) > 1]
     found = [Table("Figures, with 95% confidence intervals", ["Measure", *head], figures)]
     return [*found, Table("Settings that differ", ["Setting", *head], differing)] if differing else found

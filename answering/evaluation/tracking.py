@@ -1,4 +1,4 @@
-"""Log a run's settings, figures and plot to MLflow. No question, quote or path goes there."""
+"""Log a run's settings, figures and plot to MLflow. No question or quote goes there."""
 
 import os
 import time

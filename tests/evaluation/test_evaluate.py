@@ -9,7 +9,7 @@ from django.db import connection
 
 from accounts.models import AuditEvent
 from answering import gate
-from answering.models import Conversation, Evaluation, Query
+from answering.models import Conversation, Evaluation, Query, Result
 from documents.models import Chunk, Scope
 from retrieval import indexes, trials
 from retrieval.models import Index, Posting
@@ -143,11 +143,13 @@ def test_a_trial_index_is_dropped_once_its_process_is_gone(leave, at_once, monke
     assert state() == before
 
 
-def test_labels_that_nothing_can_satisfy_are_pointed_out(leave, tmp_path):
+def test_labels_that_nothing_can_satisfy_are_pointed_out(library, leave, tmp_path):
+    hidden = library.add("sick.md", "From the fourth day.", "hr")
     file = write_set(tmp_path, labelled(DAYS, "26 days"), labelled(NOTE, "fourth", "sick.md"))
     warnings = run("evaluate", file, "--retrieval-only", "--grid", "rerank=off")[1]
     assert "searched: 1, such as 'sick.md'" in warnings
     assert f"not in their file: 1, such as {DAYS!r}" in warnings
+    assert hidden.pk in Result.objects.last().documents  # so its words are withheld and purged with it
 
 
 @pytest.mark.parametrize(
