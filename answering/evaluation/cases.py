@@ -56,9 +56,10 @@ def text_of(file: Path) -> str:
     try:
         if file.stat().st_size > LARGEST_FILE:
             raise ValidationError(f"{file} is larger than {LARGEST_FILE >> 20} MB. Split it, or draw a sample.")
-        return decode(file.read_bytes())
+        text = decode(file.read_bytes())
     except (OSError, Unreadable) as error:
         raise ValidationError(f"{file} cannot be read as text: {error}") from error
+    return re.sub(r"(?m)^```\w*$", "", text) if text.startswith("```") else text  # copied from a chat or a wiki
 
 
 def case_of(row: Mapping[str, Any]) -> Case:
@@ -80,6 +81,8 @@ def case_of(row: Mapping[str, Any]) -> Case:
 
 def bad_line(file: Path, number: int, error: Exception, wanted: str = "a labelled question") -> ValidationError:
     cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+    if isinstance(error, json.JSONDecodeError):
+        cause = f"its JSON must be whole on that line, and breaks at column {error.colno} ({error.msg})"
     return ValidationError(f"{file}, line {number}, is not {wanted}: {cause}.")
 
 

@@ -35,6 +35,7 @@ LINES = "\n".join(
     ("name", "data"),
     [
         ("q.csv", SHEET.encode()),
+        ("q.csv", f"```csv\n{SHEET}```\n".encode()),
         ("q.CSV", EXCEL.encode("cp1252")),
         ("q.tsv", EXCEL.replace(";", "\t").encode("utf-16")),
         ("q.jsonl", LINES.encode("utf-8-sig")),
