@@ -13,7 +13,8 @@ from accounts.models import User
 from documents.chunking.units import Unit
 from documents.models import Chunk
 from inference.models import Classifier, load
-from retrieval import bm25, indexes, tokens, vectors
+from retrieval import bm25, indexes, profiles, second_look, sections, synonyms, tokens, vectors
+from retrieval.expansion import Expansion, expand
 from retrieval.fusion import reciprocal_rank_fusion, sigmoid
 from retrieval.models import Index
 from retrieval.passages import Passage
@@ -24,6 +25,12 @@ DEPTH = 50  # taken from each search
 RERANKED = 16
 DENSE_WEIGHT = 1.5
 FUSED_LOGITS = 15  # what one unit of fused score is worth to the reranked order
+
+
+def _tuning() -> profiles.Tuning:
+    return (
+        profiles.MULTILINGUAL if profiles.is_multilingual() else profiles.Tuning(RERANKED, DENSE_WEIGHT, FUSED_LOGITS)
+    )
 
 
 def reranker() -> Classifier:
@@ -51,19 +58,30 @@ class Retriever:
 
     def search(self, query: str, top_k: int) -> list[Passage]:
         """The best passages first. Raises TooLong for a query that leaves the reranker no room."""
-        passages = self._candidates(query, max(top_k, RERANKED))
+        expanded = self.expanded(query)
+        count = max(top_k, _tuning().reranked)
+        may_look_again = self.rerank and self.mode == "hybrid" and second_look.is_on()
+        found = self._candidates(expanded, max(count, second_look.LOOKED_AT) if may_look_again else count)
+        passages = found[:count]
+        query = expanded.in_words_of(passages)
         if self.rerank:
             passages = _reranked(query, passages)
-        return _exact_first(query, passages)[:top_k]
+        if may_look_again and second_look.is_called_for(passages):
+            passages = second_look.reordered(query, passages, found[count:])
+        return sections.first(query, _exact_first(query, passages))[:top_k]
 
-    def _candidates(self, query: str, count: int) -> list[Passage]:
+    def expanded(self, query: str) -> Expansion:
+        return expand(query, synonyms.groups(), self.index.recipe.language) if self.expand else Expansion(query)
+
+    def _candidates(self, query: Expansion, count: int) -> list[Passage]:
         recipe, depth = self.index.recipe, max(count, DEPTH)
-        vector = None if self.mode == "sparse" else recipe.embedder().embed_whole([query], recipe.query_prefix)[0]
-        terms = [] if self.mode == "dense" else tokens.query_terms(query, recipe.language)
+        meant = [query.for_meaning]
+        vector = None if self.mode == "sparse" else recipe.embedder().embed_whole(meant, recipe.query_prefix)[0]
+        terms = [] if self.mode == "dense" else tokens.query_terms(query.for_words, recipe.language)
         with _one_moment():
             dense = dict(vectors.search(self.index, vector, self.reach, depth)) if vector is not None else {}
             sparse = dict(bm25.search(self.index, terms, self.reach, depth)) if terms else {}
-            fused = dict(reciprocal_rank_fusion([(list(dense), DENSE_WEIGHT), (list(sparse), 1)])[:count])
+            fused = dict(reciprocal_rank_fusion([(list(dense), _tuning().dense_weight), (list(sparse), 1)])[:count])
             findable = Chunk.objects.filter(scope__in=self.reach.scopes)
             chunks = findable.select_related("version__document").in_bulk(fused)
         dense_ranks, sparse_ranks = ({key: rank for rank, key in enumerate(found, 1)} for found in (dense, sparse))
@@ -85,9 +103,10 @@ class Retriever:
 
 def _reranked(query: str, passages: list[Passage]) -> list[Passage]:
     """The reranker is weak on paraphrases, so a passage also keeps some of its standing in the searches."""
-    logits = reranker().relevance(query, [f"{passage.heading}\n{passage.text}" for passage in passages])
+    logits = reranker().relevance(query, [profiles.to_rerank(passage) for passage in passages])
+    weight = _tuning().fused_logits
     scored = [
-        replace(passage, logit=logit, score=sigmoid(logit - FUSED_LOGITS * (passages[0].fused - passage.fused)))
+        replace(passage, logit=logit, score=sigmoid(logit - weight * (passages[0].fused - passage.fused)))
         for passage, logit in zip(passages, logits, strict=True)
     ]
     return sorted(scored, key=lambda passage: -passage.score)

@@ -10,8 +10,9 @@ from sklearn.linear_model import LogisticRegression
 
 from answering import identifiers
 from answering.evaluation.cases import Case
-from answering.features import Features, Signals
+from answering.features import Features
 from answering.gate import Fitted, Logistic
+from answering.profiles import Signals, signals_of
 from answering.quoting import choose, completed
 from answering.reading import Reading
 from answering.weighing import candidate_of
@@ -29,10 +30,11 @@ class Observation:
     case: Case
     passages: list[Passage]
     readings: list[Reading]
+    weight: float = 1.0  # in fitting the confidence
 
     @cached_property
     def signals(self) -> Signals:
-        return Signals(self.case.question, self.passages, self.readings)
+        return signals_of(self.case.question, self.passages, self.readings)
 
     @cached_property
     def units(self) -> list[tuple[Reading, Features]]:
@@ -55,7 +57,9 @@ class Prediction:
     right: bool
 
 
-def _logistic(rows: Sequence[tuple[Features, bool]], strength: float) -> Logistic:
+def _logistic(
+    rows: Sequence[tuple[Features, bool]], strength: float, counts: Sequence[float] | None = None
+) -> Logistic:
     labels = [label for _, label in rows]
     if len(set(labels)) < 2:
         raise ValidationError(
@@ -64,7 +68,7 @@ def _logistic(rows: Sequence[tuple[Features, bool]], strength: float) -> Logisti
     names = list(rows[0][0])
     table = np.array([[features[name] for name in names] for features, _ in rows], dtype=np.float64)
     mean, spread = table.mean(axis=0), np.maximum(table.std(axis=0), 1e-9)
-    model = LogisticRegression(C=strength, max_iter=1000).fit((table - mean) / spread, labels)
+    model = LogisticRegression(C=strength, max_iter=1000).fit((table - mean) / spread, labels, counts)
     weights = model.coef_[0] / spread
     bias = float(model.intercept_[0] - weights @ mean)
     return Logistic(
@@ -77,7 +81,8 @@ def _models(observations: Sequence[Observation]) -> tuple[Logistic, Logistic]:
     unit = _logistic(
         [(f, seen.case.is_answered_by([completed(r.quote)])) for seen in answerable for r, f in seen.units], 0.3
     )
-    return unit, _logistic([attempt for seen in observations if (attempt := seen.attempt(unit))], 0.5)
+    tried = [(attempt, seen.weight) for seen in observations if (attempt := seen.attempt(unit))]
+    return unit, _logistic([attempt for attempt, _ in tried], 0.5, [weight for _, weight in tried])
 
 
 def held_out(observations: Sequence[Observation]) -> list[Prediction]:

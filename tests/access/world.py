@@ -11,6 +11,7 @@ from accounts.models import ApiToken, AuditEvent, Tag, User
 from answering import conversations, feedback
 from answering.models import Conversation, Evaluation, Feedback, Query
 from documents.models import Decision, Document, Flag
+from retrieval.synonyms import Synonym
 from tests.accounts.helpers import person
 from tests.evaluation.helpers import row, stored
 from tests.helpers import ask, pdf_of
@@ -48,6 +49,7 @@ class World:
         self.objects |= {Conversation: self.query.conversation, Feedback: Feedback.objects.get()}
         failure = row("wrong", 0.9, "Is it 4,711?", documents=[str(self.document.pk)])
         self.objects[Evaluation] = stored([failure], self.keeper, name="Quillon")
+        self.settings = {Synonym: Synonym.objects.create(words="PTO, paid time off")}  # no secret to an admin
 
     def object_for(self, route, parameter):
         named = {"document_id": Document, "query_id": Query, "conversation_id": Conversation, "token_id": ApiToken}
@@ -61,6 +63,8 @@ class World:
             return secret.pk if not missing else uuid.uuid4() if isinstance(secret.pk, uuid.UUID) else 10**9
         plain = {"number": 1, "token": "x", "secret": "x", "url": "x", "app_label": "documents"}
         plain |= {"file_type": "jsonl", "snapshot_id": self.disliked.pk, "part": 0}
+        if route.model_admin and (setting := self.settings.get(route.model_admin.model)):
+            plain["object_id"] = setting.pk
         return (plain | {"content_type_id": ContentType.objects.get_for_model(Document).pk})[parameter]
 
     def body(self, route, method):
