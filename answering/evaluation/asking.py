@@ -15,7 +15,6 @@ from answering.finding import Finder
 from answering.presenting import number_of
 from answering.requests import Question
 from answering.results import Draft, Finding, Stage
-from answering.written import premise
 from answering.written.compose import compose
 from inference.errors import TooLong
 from retrieval.passages import Passage
@@ -114,11 +113,10 @@ def _outcome(case: Case, draft: Draft) -> Outcome:
 
 
 def is_cited(draft: Draft) -> bool:
-    """Whether it ends on a marker, and marks every source that it quotes or, in prose, at least one."""
+    """Whether it ends on a marker, and marks a source that it quotes."""
     quoted = {number_of(fact.quote.passage, draft.sources) for fact in draft.facts}
-    text = draft.text.replace(premise.NOTE, "")
-    marked = {int(number) for number in MARKER.findall(text)}
-    return bool(quoted & marked) and not re.search(r"\w", MARKER.split(text)[-1])
+    marked = {int(number) for number in MARKER.findall(draft.text)}
+    return bool(quoted & marked) and not re.search(r"\w", MARKER.split(draft.text)[-1])
 
 
 def _note_documents(row: Row, passages: list[Passage]) -> None:

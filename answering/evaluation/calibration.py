@@ -24,6 +24,7 @@ MOST_CHANGE = 0.2  # of the documents
 # What moves the confidence, by its name among a run's settings.
 BASIS = {
     "embed_identity": "the embedder",
+    "second_embedder": "the second embedder",
     "reranker": "the reranker",
     "reader": "the reader",
     "gate_fingerprint": "the gate",

@@ -12,6 +12,7 @@ from answering.checks.evidence import Evidence
 from answering.evaluation.asking import MARKER, SHOWN_PASSAGES, finished
 from answering.evaluation.cases import Case
 from answering.evaluation.rows import Row
+from answering.multilingual import phrases
 from answering.results import Draft
 from answering.written import premise, prompts
 from answering.written.calls import Prompt
@@ -90,9 +91,9 @@ JUDGES: dict[str, type[EntailmentJudge] | type[LlmJudge]] = {"entailment": Entai
 
 
 def claims_in(text: str) -> list[str]:
-    """Its sentences, without the product's own remarks."""
-    pieces = MARKER.split(text.replace(premise.NOTE, "").replace(" (partly verified)", ""))[::2]
-    lines = [" ".join(piece.split()).lstrip(".!? ") for piece in pieces]
+    """Its sentences, without markers and caveats."""
+    pieces = MARKER.split(text)[::2]
+    lines = [phrases.CAVEAT.sub("", " ".join(piece.split())).lstrip(".!? ") for piece in pieces]
     sentences = (line[start:end].removeprefix("- ") for line in lines for start, end in split_sentences(line))
     return list(dict.fromkeys(sentence for sentence in sentences if re.search(r"\w", sentence)))
 
@@ -109,7 +110,7 @@ def reference_claims(case: Case) -> list[str]:
 
 def judge_answer(row: Row, draft: Draft, judge: Judge) -> None:
     grounds = Evidence.of([fact.quote for fact in draft.facts]).whole
-    claims = claims_in(draft.text)
+    claims = claims_in(draft.text.removeprefix(phrases.said("premise", premise.NOTE, draft.question)))
     row.judged["faithfulness"] = _share(_kept(row, "faithfulness", c, judge.supports(grounds, c)) for c in claims)
     row.judged["answer_relevancy"] = _share(
         _kept(row, "answer_relevancy", claim, judge.addresses(row.question, claim)) for claim in claims

@@ -34,7 +34,7 @@ class Row:
     ungated: Outcome | None = None
     answer: str = ""
     quotes: list[Json] = field(default_factory=list)  # path, quote, right
-    cited: bool = False  # every sentence is followed by the marker of a source that it quotes
+    cited: bool = False  # it ends on a marker, and marks a source that it quotes
 
     judged: dict[str, float | None] = field(default_factory=dict)
     verdicts: list[Json] = field(default_factory=list)  # metric, claim, passage, verdict, note
