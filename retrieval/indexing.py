@@ -83,10 +83,10 @@ def _cut(version: Version, index: Index) -> None:
     )
     rows = [_chunk(version, index, position, cut) for position, cut in enumerate(chunker.cuts())]
     with _writing(version, index) as document:
-        profiles.note_language(version, document, blocks)
         Chunk.objects.bulk_create(rows, batch_size=500)
         holding.mark(version)
         if index.state != Index.TRIAL:
+            profiles.note_language(version, document, blocks)
             version.warnings = list(dict.fromkeys(version.warnings + chunker.warnings))
             version.save(update_fields=["warnings"])
 
