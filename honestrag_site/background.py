@@ -21,7 +21,7 @@ from documents.models import Folder
 from documents.parser_process import when_orphaned
 from honestrag_site.backups import schedule
 from inference.errors import SetupError
-from retrieval import hnsw, indexes, merging, tasks
+from retrieval import hnsw, indexes, merging, tasks, trials
 
 logger = logging.getLogger(__name__)
 NICENESS = 10  # questions go before ingest
@@ -67,6 +67,7 @@ def sweep() -> None:
         tasks.queue_rebuild()
     visibility.settle()
     indexes.drop_retired()
+    trials.drop_abandoned()
 
 
 def enforce_retention() -> None:

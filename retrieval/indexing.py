@@ -50,6 +50,9 @@ def advance(version: Version, index: Index) -> None:
         write_postings(version, index)
         if version.state == Version.State.INDEXING:
             publishing.publish(version, document, index.pk)
+        elif index.state == Index.TRIAL:  # `apply` would rewrite the live chunks, and outdate the cached answers
+            chunks.filter(held=False).update(scope=document.scope_id if document.in_force else None)
+            copy_scopes(version_id=version.pk)
         else:
             visibility.apply(document)
 
@@ -81,11 +84,12 @@ def _cut(version: Version, index: Index) -> None:
     )
     rows = [_chunk(version, index, position, cut) for position, cut in enumerate(chunker.cuts())]
     with _writing(version, index) as document:
-        profiles.note_language(version, document, blocks)
         Chunk.objects.bulk_create(rows, batch_size=500)
         holding.mark(version)
-        version.warnings = list(dict.fromkeys(version.warnings + chunker.warnings))
-        version.save(update_fields=["warnings"])
+        if index.state != Index.TRIAL:
+            profiles.note_language(version, document, blocks)
+            version.warnings = list(dict.fromkeys(version.warnings + chunker.warnings))
+            version.save(update_fields=["warnings"])
 
 
 def paraphrases_of(index: Index) -> Paraphrases:
