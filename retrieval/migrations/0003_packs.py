@@ -9,7 +9,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
     dependencies = [
         ("documents", "0002_review"),
-        ("retrieval", "0001_initial"),
+        ("retrieval", "0002_synonyms"),
     ]
 
     operations = [
