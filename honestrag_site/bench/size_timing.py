@@ -55,8 +55,10 @@ def _value(statement: str, *values: str) -> Any:
 
 
 def _cpu_seconds() -> float:
-    """Of this process and of its database session, without PostgreSQL's parallel workers."""
-    return time.process_time() + sum(psutil.Process(_value("SELECT pg_backend_pid()")).cpu_times()[:2])
+    """Of this process, its database session, and the parallel workers, which are ended children of the server."""
+    session = psutil.Process(_value("SELECT pg_backend_pid()"))
+    server = psutil.Process(session.ppid()).cpu_times()
+    return time.process_time() + sum(session.cpu_times()[:2]) + server.children_user + server.children_system
 
 
 def _once(label: str, work: Callable[[], None]) -> Figures:
