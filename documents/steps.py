@@ -3,19 +3,23 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from django.conf import settings
 from django.db import DatabaseError, OperationalError, connection, transaction
 from django.db.models import F
+from django.utils.module_loading import import_string
 from django_q.tasks import async_task
 
-from documents import originals
+from documents import lanes, originals
 from documents.models import Document, Version
 from documents.parsers.blocks import NotADocument, Unreadable
 from inference.errors import SetupError
 
 logger = logging.getLogger(__name__)
 MOST_TRIES = 3
+_LOCK = "SELECT * FROM documents_document WHERE id = %s FOR UPDATE"
+_ALIVE = "SELECT FROM documents_version WHERE id = %s AND state = %s"
 
 
 class Gone(Exception):
@@ -44,10 +48,13 @@ def lease(name: str) -> Iterator[bool]:
 def writing(version: Version) -> Iterator[Document]:
     """A transaction with the version's document locked. Raises Gone rather than write for a dead version."""
     with transaction.atomic():
-        document = Document.objects.select_for_update().filter(pk=version.document_id).first()
-        if document is None or not Version.objects.filter(pk=version.pk, state=version.state).exists():
-            raise Gone
-        yield document
+        # In SQL, as this runs several times for every file, and the ORM would take longer than the database.
+        locked = list(Document.objects.raw(_LOCK, [version.document_id]))
+        with connection.cursor() as cursor:
+            cursor.execute(_ALIVE, [version.pk, version.state])
+            if not locked or not cursor.rowcount:
+                raise Gone
+        yield locked[0]
 
 
 def checkpoint(version: Version, document: Document, progress: int) -> None:
@@ -66,6 +73,10 @@ def enqueue(version: Version) -> None:
 
 def run(version_id: int, state: Version.State, work: Callable[[Version], None]) -> None:
     """Do one step if the version still needs it and nobody else is at it, then queue the next."""
+    lanes.lead(partial(_step, version_id, state, work))
+
+
+def _step(version_id: int, state: Version.State, work: Callable[[Version], None]) -> None:
     with lease(f"version {version_id}") as held:
         version = Version.objects.filter(pk=version_id, state=state).first() if held else None
         if version is None:
@@ -73,7 +84,10 @@ def run(version_id: int, state: Version.State, work: Callable[[Version], None]) 
         with suppress(Gone):
             _try(version, work)
     if unfinished := Version.objects.filter(pk=version_id, state__in=Version.UNFINISHED).first():
-        enqueue(unfinished)
+        if lanes.inside() and unfinished.state != state:  # just read: embed it while the next ones are read
+            import_string(settings.RAG_INDEX_TASK)(version_id)
+        else:
+            enqueue(unfinished)
 
 
 def _try(version: Version, work: Callable[[Version], None]) -> None:

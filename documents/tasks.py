@@ -31,7 +31,8 @@ def _read_batch(version: Version) -> None:
                 version.cursor = part.next
                 steps.checkpoint(version, document, READING_SHARE * part.next // max(part.total, part.next))
             return
-        earlier = [json.loads(data) for data in version.checkpoints.order_by("start").values_list("data", flat=True)]
+        batches = version.checkpoints.order_by("start").values_list("data", flat=True) if version.cursor else ()
+        earlier = [json.loads(data) for data in batches]
         parsed = parser.call(seconds, reading.assemble, [*earlier, part.data], version.name)
     except ParserStopped as error:
         raise steps.Setback(str(error)) from error
@@ -43,7 +44,8 @@ def _read_batch(version: Version) -> None:
             ),
             batch_size=1000,
         )
-        version.checkpoints.all().delete()
+        if earlier:
+            version.checkpoints.all().delete()
         version.title, version.pages = parsed.title, parsed.pages
         version.metadata, version.warnings = parsed.metadata, parsed.warnings
         version.state = Version.State.INDEXING

@@ -5,7 +5,9 @@ import socket
 import time
 from datetime import timedelta
 
+from django.db import connection
 from django.db.models.functions import Now
+from django.utils import timezone
 from django.utils.module_loading import import_string
 from django_q.brokers import get_broker
 from django_q.signing import BadSignature, SignedPackage
@@ -14,6 +16,12 @@ from documents import steps
 from documents.models import Heartbeat
 
 SILENCE = timedelta(seconds=10)
+# The broker takes four statements for this, and not the oldest task.
+_TAKE = """
+    DELETE FROM django_q_ormq WHERE id = (
+        SELECT id FROM django_q_ormq WHERE key = %s AND lock <= %s ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED
+    ) RETURNING payload
+"""
 
 
 def own_name() -> str:
@@ -39,10 +47,10 @@ def queue_length() -> int:
 
 def run_next_task() -> bool:
     """Take a task from the queue and run it here, as a worker would. False if there was none."""
-    broker = get_broker()
-    taken = broker.dequeue() if broker.queue_size() else None
-    for task_id, payload in taken or []:
-        broker.acknowledge(task_id)  # if we die now, the sweeper queues the work again
+    with connection.cursor() as cursor:
+        cursor.execute(_TAKE, [get_broker().list_key, timezone.now()])  # if we die now, the sweeper queues it again
+        taken = cursor.fetchall()
+    for (payload,) in taken:
         try:
             task = SignedPackage.loads(payload)
         except BadSignature:  # queued under another secret key

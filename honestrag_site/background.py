@@ -15,7 +15,7 @@ from django.db import DatabaseError, close_old_connections, connections
 from django_q.cluster import Cluster
 
 from answering.audit import erasing
-from documents import originals, steps, visibility, workers
+from documents import lanes, originals, steps, visibility, workers
 from documents.folders.scans import Watcher
 from documents.models import Folder
 from documents.parser_process import when_orphaned
@@ -30,6 +30,7 @@ def work() -> None:
     os.nice(NICENESS)
     connections.close_all()  # a connection must not be shared with a fork
     os.register_at_fork(after_in_child=lambda: when_orphaned(lambda: os._exit(1)))
+    lanes.feed_from(workers.run_next_task)
     cluster = Cluster()
     try:
         cluster.start()

@@ -9,7 +9,7 @@ from typing import Any
 from django.conf import settings
 from django.db import transaction
 
-from documents import publishing, steps, visibility
+from documents import lanes, publishing, steps, visibility
 from documents.chunking.chunker import Cut
 from documents.injection.paraphrases import Paraphrases
 from documents.models import Chunk, Document, Version
@@ -31,26 +31,34 @@ class Superseded(Exception):
 def advance(version: Version, index: Index) -> None:
     """Work for a few seconds. When the version is whole in the index, make it searchable there."""
     chunks = Chunk.objects.filter(version=version, index_id=index.pk)
-    if not chunks.exists():
-        _cut(version, index)
+    total = chunks.count() or _cut(version, index)
     recipe, deadline = index.recipe, time.monotonic() + STEP_SECONDS
-    waiting, total = vectors.lacking(index, version.pk), chunks.count()
+    waiting = vectors.lacking(index, version.pk)
     while waiting:
         if time.monotonic() > deadline:
             return
         batch = list(chunks.filter(pk__in=waiting[:BATCH]).values_list("pk", "preamble", "text"))
-        embedded = recipe.embedder().embed([preamble + text for _, preamble, text in batch], recipe.document_prefix)
+        # A version that was at work when a worker died runs on alone, so that it cannot be blamed for another again.
+        with lanes.aside(allowed=not version.tries):
+            embedded = recipe.embedder().embed([preamble + text for _, preamble, text in batch], recipe.document_prefix)
         waiting = waiting[BATCH:]
         with _writing(version, index) as document:
             vectors.add(index, [row[0] for row in batch], embedded)
+            if not waiting:
+                _finish(version, document, index)
+                return
             if version.state == Version.State.INDEXING:
                 steps.checkpoint(version, document, 99 - (99 - READING_SHARE) * len(waiting) // total)
     with _writing(version, index) as document:
-        write_postings(version, index)
-        if version.state == Version.State.INDEXING:
-            publishing.publish(version, document, index.pk)
-        else:
-            visibility.apply(document)
+        _finish(version, document, index)
+
+
+def _finish(version: Version, document: Document, index: Index) -> None:
+    write_postings(version, index)
+    if version.state == Version.State.INDEXING:
+        publishing.publish(version, document, index.pk)
+    else:
+        visibility.apply(document)
 
 
 @contextmanager
@@ -63,7 +71,8 @@ def _writing(version: Version, index: Index) -> Iterator[Document]:
             yield document
 
 
-def _cut(version: Version, index: Index) -> None:
+def _cut(version: Version, index: Index) -> int:
+    """Returns the number of chunks."""
     recipe = index.recipe
     embedder = recipe.embedder()
     blocks = blocks_of(version.pk)
@@ -82,8 +91,10 @@ def _cut(version: Version, index: Index) -> None:
     with _writing(version, index):
         Chunk.objects.bulk_create(rows, batch_size=500)
         holding.mark(version)
-        version.warnings = list(dict.fromkeys(version.warnings + chunker.warnings))
-        version.save(update_fields=["warnings"])
+        if chunker.warnings:
+            version.warnings = list(dict.fromkeys(version.warnings + chunker.warnings))
+            version.save(update_fields=["warnings"])
+    return len(rows)
 
 
 def paraphrases_of(index: Index) -> Paraphrases:
