@@ -66,8 +66,10 @@ def turn_away(document: Document, status: Document.Status, reason: str) -> None:
 def _restart(document: Document, status: Document.Status, error: str = "") -> None:
     document.status, document.error = status, error
     document.progress = 100 if status == Document.Status.READY else 0
+    new = document._state.adding
     document.save()
-    originals.discard(document.versions.exclude(state=Version.State.LIVE))
+    if not new:
+        originals.discard(document.versions.exclude(state=Version.State.LIVE))
 
 
 @transaction.atomic

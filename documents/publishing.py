@@ -4,6 +4,7 @@ import posixpath
 from datetime import date
 
 from django.core.exceptions import ValidationError
+from django.db.models import Q
 
 from documents import actions, originals, visibility
 from documents.models import Document, Version
@@ -26,13 +27,22 @@ def publish(version: Version, document: Document, index_id: int) -> None:
     document.current, document.pages = version, version.pages
     document.status, document.progress, document.error = Document.Status.READY, 100, ""
     count_chunks(document, index_id)
-    version.state = Version.State.LIVE
+    version.state, version.tries, version.setback = Version.State.LIVE, 0, ""
     version.save()
     document.save()
-    originals.discard(document.versions.exclude(pk=version.pk))
-    _link_successors(document)
-    visibility.save(document)
-    visibility.settle()
+    if before is not None:  # any other unfinished version went when this one was queued
+        originals.discard(document.versions.exclude(pk=version.pk))
+    if (
+        _link_successors(document)
+        or before
+        or document.effective_date
+        or document.successor_id
+        or not document.in_force
+    ):
+        visibility.save(document)
+        visibility.settle()
+    else:
+        visibility.apply(document)
 
 
 def count_chunks(document: Document, index_id: int) -> None:
@@ -65,11 +75,15 @@ def _apply_front_matter(document: Document, version: Version, before: Version | 
     return warnings
 
 
-def _link_successors(document: Document) -> None:
+def _link_successors(document: Document) -> bool:
     """Front matter names a successor by its path, and either of the two may be ingested first.
 
     Among uploads a path is no identity, so there the two must also have the same audience.
+    Returns whether the document has any part in a succession.
     """
+    naming = Document.objects.filter(Q(successor_path=document.path) | Q(successor=document.pk))
+    if not document.successor_path and not naming.exists():
+        return False
     peers = Document.objects.filter(folder=document.folder).exclude(pk=document.pk)
     peers = peers if document.folder else peers.filter(scope=document.scope)
     if document.successor_path and not _link(document, peers.filter(path=document.successor_path).first()):
@@ -78,6 +92,7 @@ def _link_successors(document: Document) -> None:
         if _link(predecessor, document):
             predecessor.warnings = [text for text in predecessor.warnings if not text.startswith("Its successor ")]
             predecessor.save()
+    return True
 
 
 def _link(document: Document, successor: Document | None) -> bool:

@@ -13,7 +13,7 @@ HELD = "[held for review]"
 
 def blocks_of(version_id: int) -> list[Block]:
     rows = StoredBlock.objects.filter(version=version_id).order_by("position").values_list("data", flat=True)
-    return [Block.from_json(data) for data in rows.iterator()]
+    return [Block.from_json(data) for data in rows]
 
 
 def surroundings(version_id: int, unit: Unit) -> dict[int, Block]:

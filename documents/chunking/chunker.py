@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -67,6 +68,7 @@ class Chunker:
     warnings: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        self.count = lru_cache(4096)(self.count)  # most texts are measured twice
         heads: dict[int, list[Block]] = {}
         self._first_row: dict[int, int] = {}
         for at, block in enumerate(self.blocks):

@@ -3,11 +3,12 @@
 import os
 import stat
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import QuerySet, prefetch_related_objects
 
 from accounts.locks import lock_until_commit
 from accounts.models import EVERYONE
@@ -41,6 +42,7 @@ class Intake:
     book: RuleBook = field(default_factory=RuleBook)
     opened_to_everyone: int = 0
     problems: set[str] = field(default_factory=set)
+    _scopes: dict[tuple[str, ...], Scope] = field(default_factory=dict)
 
     def rules_for(self, entry: Entry) -> tuple[Rules, str]:
         try:
@@ -74,15 +76,15 @@ class Intake:
         location = entry.path.as_uri()
         path = originals.clean_name(entry.path.relative_to(self.root).as_posix())
         documents = Document.objects.select_for_update()
-        document = documents.filter(location=location).first() or _vanished(
-            documents.filter(sha256=sha256).exclude(sha256="")
-        )
+        document = documents.filter(location=location).first()
+        if document is None and sha256:
+            document = _vanished(documents.filter(sha256=sha256))
         if document is None:
             grave = Tombstone.objects.filter(location=location).first()
             if grave and grave.keep_out and not self.explicit and sha256 in ("", grave.sha256):
                 Tombstone.objects.filter(pk=grave.pk).update(signature=entry.signature)
                 return None
-            document = Document(title=path, scope=access.scope_with([]))
+            document = Document(title=path, scope=self._scope_of())
             if was := grave or self._ancestor(entry, sha256):
                 document.scope, document.trust, document.folder_rules = was.scope, was.trust, was.folder_rules
         if changes := self._changes(document, rules):
@@ -105,12 +107,21 @@ class Intake:
         document.folder_rules = document.folder_rules | BLOCKED if rules is BLOCKED else rules
         return document
 
+    def _scope_of(self, *tags: str) -> Scope:
+        """Without tags, that of superusers only. It is kept for the pass once it is sure to have been stored."""
+        if tags in self._scopes:
+            return self._scopes[tags]
+        scope = access.audience(tags, acting_user=None) if tags else access.scope_with([])
+        prefetch_related_objects([scope], "tags")
+        transaction.on_commit(partial(self._scopes.__setitem__, tags, scope))
+        return scope
+
     def _ancestor(self, entry: Entry, sha256: str) -> Document | Tombstone | None:
         """What a new file may have been before, whose audience it then keeps. A wrong guess only narrows it."""
         near = Document.objects.filter(folder=self.folder) if self.folder else Document.objects.none()
         name = entry.path.as_uri().rpartition("/")[2]
         return (
-            Tombstone.objects.filter(sha256=sha256).exclude(sha256="").order_by("pk").last()
+            (Tombstone.objects.filter(sha256=sha256).order_by("pk").last() if sha256 else None)
             or _vanished(near.filter(inode=entry.inode))
             or _vanished(near.filter(location__endswith=f"/{name}"))
         )
@@ -122,11 +133,11 @@ class Intake:
             return changes
         if "tags" in rules:
             if rules["tags"] != document.folder_rules.get("tags") or self.scope:
-                changes["scope"] = access.audience(rules["tags"], acting_user=None)
+                changes["scope"] = self._scope_of(*rules["tags"])
         elif self.scope:
             changes["scope"] = self.scope
-        elif document.scope == access.scope_with([]):
-            changes["scope"] = access.audience([EVERYONE], acting_user=None)
+        elif document.scope == self._scope_of():
+            changes["scope"] = self._scope_of(EVERYONE)
             self.opened_to_everyone += 1
         if self.trust or rules.get("trust") not in (None, document.folder_rules.get("trust")):
             changes["trust"] = rules.get("trust", self.trust)
@@ -150,5 +161,6 @@ def _open(entry: Entry, problem: str) -> IO[bytes]:
 
 def _vanished(documents: QuerySet[Document]) -> Document | None:
     """The oldest of these whose file is no longer where it was."""
-    on_disk = documents.exclude(location="").order_by("created_at")
-    return next((document for document in on_disk if not os.path.lexists(path_of(document.location))), None)
+    places = documents.order_by("created_at").values_list("pk", "location")
+    gone = next((pk for pk, location in places if location and not os.path.lexists(path_of(location))), None)
+    return None if gone is None else documents.filter(pk=gone).first()

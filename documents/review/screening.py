@@ -16,10 +16,12 @@ def screen_text(version: Version, blocks: Sequence[Block], paraphrases: Paraphra
     """Before the version is first cut."""
     names = [version.document.path, version.title]
     findings = flagging.in_blocks(blocks, paraphrases) + flagging.in_names(names[0], names[1:], paraphrases)
-    with steps.writing(version) as document:
-        _record(flagging.store(findings, version, document), document)
-        version.scanned, version.scanned_names = True, names
-        version.save(update_fields=["scanned", "scanned_names"])
+    if findings:
+        with steps.writing(version) as document:
+            _record(flagging.store(findings, version, document), document)
+    # If the worker dies just before this, the next scan finds the same flags and stores none twice.
+    version.scanned, version.scanned_names = True, names
+    Version.objects.filter(pk=version.pk).update(scanned=True, scanned_names=names)
 
 
 def names_changed(document: Document) -> bool:

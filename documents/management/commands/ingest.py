@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -5,10 +6,13 @@ from django.core.management.base import CommandError, CommandParser
 from django.db.models import QuerySet
 
 from accounts import commands
-from documents import access, workers
+from documents import access
 from documents.folders import scans
 from documents.models import Document, Trust
 from documents.serializers import DocumentSerializer
+from documents.stand_in import StandIn
+
+OPENED = "New documents tagged “everyone”, which every user may read: {}. Use --tag to limit that."
 
 
 class Command(commands.Command):
@@ -26,18 +30,18 @@ class Command(commands.Command):
     ) -> None:
         scope = access.audience(tag, acting_user=None) if tag else None
         problems = [f"{path} does not exist, or may not be read." for path in paths if not _reachable(path)]
-        outcomes = [
-            scans.ingest(
-                path, scope=scope, trust=trust, prune=prune, progress=lambda files: commands.bar("Checking", files)
-            )
-            for path in paths
-            if _reachable(path)
-        ]
+        checking = partial(commands.bar, "Checking")
+        with StandIn() as stand_in:
+            outcomes = [
+                scans.ingest(path, scope=scope, trust=trust, prune=prune, progress=checking)
+                for path in paths
+                if _reachable(path)
+            ]
+            if opened := sum(outcome.opened_to_everyone for outcome in outcomes):
+                self.warn(OPENED.format(opened))
+            documents = Document.objects.filter(pk__in=[d.pk for outcome in outcomes for d in outcome.documents])
+            _wait_for(documents, stand_in)
         problems += [problem for outcome in outcomes for problem in outcome.problems]
-        if opened := sum(outcome.opened_to_everyone for outcome in outcomes):
-            self.warn(f"New documents tagged “everyone”, which every user may read: {opened}. Use --tag to limit that.")
-        documents = Document.objects.filter(pk__in=[d.pk for outcome in outcomes for d in outcome.documents])
-        _wait_for(documents)
         documents = documents.prefetch_related("scope__tags")
         for document in documents:
             for note in filter(None, [document.error, *document.warnings]):
@@ -62,11 +66,11 @@ def _reachable(path: Path) -> bool:
     return True
 
 
-def _wait_for(documents: QuerySet[Document]) -> None:
+def _wait_for(documents: QuerySet[Document], stand_in: StandIn) -> None:
     wanted = set(documents.values_list("pk", flat=True))
     busy = Document.objects.filter(status__in=[Document.Status.QUEUED, Document.Status.PROCESSING])
     shape = "{l_bar}{bar}| {n:.1f}/{total} files [{elapsed}<{remaining}]"
     with commands.bar("Ingesting", total=len(wanted), bar_format=shape) as bar:
         while left := [progress for pk, progress in busy.values_list("pk", "progress") if pk in wanted]:
             bar.update(len(wanted) - len(left) + sum(left) / 100 - bar.n)
-            workers.help_out()
+            stand_in.wait(0.2 + len(left) / 2000)

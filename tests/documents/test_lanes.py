@@ -1,0 +1,67 @@
+"""Tasks that overlap in lanes give what they give one after another."""
+
+import threading
+
+import pytest
+from django.core.management import call_command
+
+from documents import lanes, workers
+from documents.models import Chunk, Document, Version
+from inference.errors import SetupError
+from inference.models import Embedder
+from retrieval import indexes
+from tests.helpers import texts_found
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+def write(library, count):
+    for n in range(count):
+        library.write(f"{n}.md", f"# Pump {n}\n\nPump {n} is checked on day {n * 7}.\n")
+
+
+def test_the_next_documents_are_cut_while_one_is_embedded_and_keep_their_order(library, outsider, monkeypatch):
+    write(library, lanes.LANES)
+    indexes.active()
+    embed, together = Embedder.embed, threading.Barrier(lanes.LANES, timeout=60)
+
+    def once_all_lanes_are_here(*arguments):
+        together.wait()
+        return embed(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Embedder, "embed", once_all_lanes_are_here)
+        library.queue()
+        lanes.Stint(workers.run_next_task, seconds=120).run()
+    assert list(Chunk.objects.order_by("pk").values_list("version__name", flat=True)) == ["0.md", "1.md", "2.md"]
+    assert texts_found(outsider, "pump 2", mode="hybrid")[0] == "Pump 2 is checked on day 14."
+
+
+def test_a_version_that_was_at_work_in_a_crash_lets_no_other_begin_meanwhile(library, monkeypatch):
+    write(library, 3)
+    library.queue()
+    workers.run_next_task(), workers.run_next_task(), workers.run_next_task()
+    Version.objects.update(tries=1)
+    embed, unfinished = Embedder.embed, []
+
+    def watched(*arguments):
+        vectors = embed(*arguments)
+        unfinished.append(Chunk.objects.filter(scope=None).count())
+        return vectors
+
+    monkeypatch.setattr(Embedder, "embed", watched)
+    lanes.Stint(workers.run_next_task, seconds=120).run()
+    assert unfinished == [1, 1, 1]
+
+
+def test_ingest_reports_what_stopped_a_lane_and_a_second_run_finishes(library, monkeypatch):
+    write(library, 5)
+
+    def missing(*_):
+        raise SetupError("The model has gone.")
+
+    with monkeypatch.context() as patch, pytest.raises(SetupError, match="The model has gone"):
+        patch.setattr(Embedder, "embed", missing)
+        call_command("ingest", library.root)
+    call_command("ingest", library.root)
+    assert list(Document.objects.values_list("status", "chunk_count")) == [("ready", 1)] * 5
