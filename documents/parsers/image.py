@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from PIL import Image, ImageOps
+from PIL import Image
 
-from documents.parsers import limits
+from documents.parsers import frames
 from documents.parsers.ocr import OcrUnavailable, recognise
 from documents.parsers.options import Options
 from documents.parsers.paged.batches import read_batch
@@ -14,32 +14,22 @@ from documents.parsers.part import Part
 _PAGE_WIDTH = 600.0  # points; pictures rarely state their true size
 _SHORTEST_SIDE, _LONGEST_SIDE = 2200, 5000  # pixels; Tesseract misreads small letters and is slow on large ones
 
-Image.MAX_IMAGE_PIXELS = None  # every frame is checked against our own limit before it is decoded
-
 
 def read_image(path: Path, start: int, options: Options) -> Part:
-    with Image.open(path, formats=("PNG", "JPEG", "TIFF")) as image:
+    with frames.open_image(path) as image:
 
         def read_page(index: int) -> Page:
-            image.seek(index)
-            limits.check(image.width * image.height, limits.MAX_PIXELS, "pixels", "Scan it at 300 dpi.")
+            picture = _prepared(*frames.frame(image, index))
             try:
-                return recognise(_prepared(image), index + 1, _PAGE_WIDTH, options)
+                return recognise(picture, index + 1, _PAGE_WIDTH, options)
             except OcrUnavailable as error:
                 return Page(index + 1, 1, 1, [], problem=str(error))
 
         return read_batch(read_page, start, getattr(image, "n_frames", 1) if image.format == "TIFF" else 1)
 
 
-def _prepared(image: Image.Image) -> Image.Image:
-    """Grey on white, turned as a viewer shows it, and at a size that suits OCR."""
-    across, down = (float(dpi) for dpi in image.info.get("dpi", (1, 1)))
-    stretch = across / down if down and 1.5 < across / down < 2.5 else 1  # a fax has oblong pixels
-    picture = ImageOps.exif_transpose(image)
-    if picture.mode.startswith("I"):
-        picture = picture.convert("I").point(lambda value: value / 256)
-    if picture.has_transparency_data:
-        picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
+def _prepared(picture: Image.Image, stretch: float) -> Image.Image:
+    """Grey, and at a size that suits OCR."""
     picture = picture.convert("L")
     side = max(picture.size)
     scale = min(_SHORTEST_SIDE / side, 3) if side < _SHORTEST_SIDE else 1

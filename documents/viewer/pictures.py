@@ -4,9 +4,9 @@ from io import BytesIO
 from pathlib import Path
 
 import pymupdf
-from PIL import Image, ImageOps
+from PIL import Image
 
-from documents.parsers import limits
+from documents.parsers import frames
 from documents.parsers.blocks import Unreadable
 from documents.parsers.detection import Format
 
@@ -33,17 +33,8 @@ def _of_pdf(path: Path, number: int) -> Image.Image:
 
 
 def _of_scan(path: Path, number: int) -> Image.Image:
-    Image.MAX_IMAGE_PIXELS = None  # our own limit is checked before the frame is decoded
-    with Image.open(path, formats=("PNG", "JPEG", "TIFF")) as image:
-        image.seek(number - 1)
-        limits.check(image.width * image.height, limits.MAX_PIXELS, "pixels", "Scan it at 300 dpi.")
-        across, down = (float(dpi) for dpi in image.info.get("dpi", (1, 1)))
-        stretch = across / down if down and 1.5 < across / down < 2.5 else 1  # a fax has oblong pixels
-        picture = ImageOps.exif_transpose(image)
-    if picture.mode.startswith("I"):
-        picture = picture.convert("I").point(lambda value: value / 256)
-    if picture.has_transparency_data:
-        picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
+    with frames.open_image(path) as image:
+        picture, stretch = frames.frame(image, number - 1)
     scale = min(WIDTH / picture.width, MOST_HEIGHT / (picture.height * stretch), 1)
     size = max(round(picture.width * scale), 1), max(round(picture.height * stretch * scale), 1)
     return picture.convert("RGB").resize(size, Image.Resampling.LANCZOS)
