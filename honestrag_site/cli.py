@@ -1,9 +1,10 @@
 """The `honestrag` command: Django's management commands, with the database made ready around them."""
 
+import gc
 import os
 import signal
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 
 import django
 from django.conf import settings
@@ -12,6 +13,7 @@ from django.db import DatabaseError, OperationalError, connection, connections
 from django.db.migrations.executor import MigrationExecutor
 
 from honestrag_site import datadir, environment
+from honestrag_site.bench import throwaway
 from honestrag_site.postgres import EmbeddedPostgres
 from inference.errors import SetupError, TooLong
 
@@ -20,13 +22,15 @@ MIGRATION_LOCK = 0x486F6E657374
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # at the usual 700, collecting takes a tenth of start-up and finds next to nothing
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "honestrag_site.settings")
     # Unwind on SIGTERM as on Ctrl-C, so that whatever was started is stopped.
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
     try:
-        run(["honestrag", *sys.argv[1:]])
+        with throwaway.data_folder() if sys.argv[1:2] == ["bench"] else nullcontext():
+            run(["honestrag", *sys.argv[1:]])
     except (SetupError, TooLong) as error:
         sys.exit(str(error))
     except KeyboardInterrupt:
