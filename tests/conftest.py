@@ -1,5 +1,6 @@
 """A throwaway embedded PostgreSQL, the real models, and the cast of every test."""
 
+import gc
 import os
 import shutil
 
@@ -20,6 +21,7 @@ hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )
 hypothesis_settings.load_profile("seeded")
+gc.set_threshold(50_000)  # as the command does
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright keeps an event loop in the main thread
 
 

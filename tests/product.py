@@ -1,15 +1,19 @@
 """The installed command and its real server, on a data folder of their own."""
 
+import atexit
 import json
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 import urllib.error
 import urllib.request
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -32,15 +36,30 @@ def free_port():
         return probe.getsockname()[1]
 
 
+@cache
+def _empty_database():
+    scratch = Path(tempfile.mkdtemp(prefix="honestrag-template-"))
+    atexit.register(shutil.rmtree, scratch)
+    Product(scratch).output("shell", "--no-imports", "-c", "pass")
+    return scratch / "data/postgres"
+
+
 class Product:
     def __init__(self, scratch, **settings):
+        self.command = COMMAND
         self.scratch, self.port, self.server = scratch, free_port(), None
         self.url, self.log = f"http://127.0.0.1:{self.port}", scratch / "serve.log"
         self.env = {k: v for k, v in os.environ.items() if not k.startswith("DJANGO_")}
         self.env |= {"RAG_DATA_DIR": str(scratch / "data"), "RAG_WATCH_SECONDS": "1", **settings}
 
+    def migrated(self):
+        """Begin with a copy of an empty database, which takes far less time than making one."""
+        (self.scratch / "data").mkdir()
+        subprocess.run(["cp", "-a", _empty_database(), self.scratch / "data"], check=True)  # shutil drops the owner
+        return self
+
     def run(self, *arguments, **settings):
-        command = [COMMAND, *map(str, arguments)]
+        command = [self.command, *map(str, arguments)]
         options = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True, "cwd": self.scratch}
         return subprocess.run(command, env=self.env | settings, **options)
 
@@ -50,7 +69,7 @@ class Product:
         return done.stdout
 
     def start(self, *arguments):
-        command = [COMMAND, "serve", "--port", str(self.port), *map(str, arguments)]
+        command = [self.command, "serve", "--port", str(self.port), *map(str, arguments)]
         with self.log.open("wb") as log:
             self.server = subprocess.Popen(
                 command, env=self.env, cwd=self.scratch, stdin=subprocess.DEVNULL, stdout=log, stderr=log

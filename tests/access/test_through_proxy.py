@@ -43,7 +43,7 @@ def site(tmp_path_factory):
             RAG_LLM_MODEL="silent",
             RAG_LLM_TIMEOUT_SECONDS="3600",
             no_proxy="127.0.0.1",
-        )
+        ).migrated()
         stack.callback(product.stop)
         product.start("handbook")
         trust = ssl.create_default_context(cafile=stack.enter_context(nginx(scratch, port, product.url)))

@@ -49,8 +49,7 @@ def test_models_are_listed_and_errors_are_the_clients_own(served):
 @pytest.mark.parametrize("remote", [False, True])
 def test_an_mcp_client_searches_and_asks_until_its_token_is_revoked(served, remote):
     name = f"agent{remote:d}"
-    served.output("adduser", name)
-    env = served.env | {"RAG_TOKEN": served.output("token", name).strip()}
+    env = served.env | {"RAG_TOKEN": served.tokens[name]}
     server = StdioServerParameters(command=COMMAND, args=["mcp", *["--url", served.url] * remote], env=env)
 
     async def use():

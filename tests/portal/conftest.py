@@ -17,11 +17,13 @@ FILES = {
     "start.md": b"# Start here\n\nThe orientation lists [the codes](runbooks/database-failover.md#error-codes).\n",
 }
 # The newcomer holds none of the handbook's tags, so to them the installation is empty.
-PEOPLE = f"""
+SET_UP = f"""
+from django.core.management import call_command
 from accounts.actions import add_user
 add_user("owner", password={PASSWORD!r}, admin=True, acting_user=None)
 add_user("teammate", password={PASSWORD!r}, tags=["staff"], acting_user=None)
 add_user("newcomer", password={PASSWORD!r}, tags=["kitchen"], roles=["Editor"], acting_user=None)
+call_command("ingest", "handbook", "--tag", "staff")
 """
 
 
@@ -47,11 +49,10 @@ def product(tmp_path_factory, endpoint):
     folder = shutil.copytree(EXAMPLES, scratch / "handbook")
     for name, content in FILES.items():
         (folder / name).write_bytes(content)
-    product = Product(scratch, RAG_LLM_BASE_URL=endpoint.url, RAG_LLM_MODEL="scripted")
+    product = Product(scratch, RAG_LLM_BASE_URL=endpoint.url, RAG_LLM_MODEL="scripted").migrated()
     try:
         product.start()
-        product.output("shell", "-c", PEOPLE)
-        product.output("ingest", folder, "--tag", "staff")
+        product.output("shell", "--no-imports", "-c", SET_UP)
         eventually(lambda: product.call("GET", "health")[0] == 200)
         yield product
     finally:

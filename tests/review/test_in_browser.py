@@ -33,7 +33,7 @@ records.save(query, snapshot)
 
 @pytest.fixture
 def product(tmp_path):
-    product = Product(tmp_path)
+    product = Product(tmp_path).migrated()
     product.output("shell", "-c", AN_OLD_QUESTION)
     try:
         product.start()

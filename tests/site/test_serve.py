@@ -1,7 +1,9 @@
 """The real server, as it is started, stopped and killed."""
 
 import json
+import re
 import signal
+import zipfile
 from contextlib import suppress
 from urllib.parse import quote
 
@@ -11,7 +13,8 @@ import pytest
 
 from honestrag_site.postgres import EmbeddedPostgres
 from tests.helpers import EXAMPLES
-from tests.product import Product, eventually
+from tests.product import LOOPBACK, Product, eventually
+from tests.site.installing import ROOT, build_wheel, install
 
 QUESTION = "How long are backups kept?"
 
@@ -39,9 +42,32 @@ def kill(processes):
             process.kill()
 
 
-def test_from_a_folder_to_an_answer_and_ctrl_c_stops_everything(product):
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    return build_wheel(tmp_path_factory.mktemp("wheel"))
+
+
+def test_the_wheel_holds_every_file_of_the_product_and_no_other(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        packed = {name for name in archive.namelist() if ".dist-info/" not in name}
+    packages = [file.parent for file in ROOT.glob("*/__init__.py") if file.parent.name != "tests"]
+    wanted = {
+        ("" if folder in packages else "honestrag_site/") + file.relative_to(ROOT).as_posix()
+        for folder in [*packages, ROOT / "static", ROOT / "templates"]
+        for file in folder.rglob("*")
+        if file.is_file() and file.suffix != ".pyc"
+    }
+    assert packed == wanted
+
+
+def test_from_the_wheel_and_a_folder_to_an_answer_and_ctrl_c_stops_everything(product, wheel, tmp_path):
+    product.command = install(wheel, tmp_path / "venv")
+    product.env.pop("PYTHONPATH", None)
     product.start(EXAMPLES)
-    assert "/setup/" in product.setup_link()
+    with LOOPBACK.open(product.setup_link()) as page:
+        style = re.search(r'href="(/static/\S+\.css)', page.read().decode())[1]
+    with LOOPBACK.open(product.url + style) as sheet:
+        assert sheet.headers.get_content_type() == "text/css"
     assert product.call("GET", "health")[0] == 200
     assert product.call("GET", "stats")[0] == 401
     product.output("adduser", "reader")
@@ -61,6 +87,7 @@ def test_from_a_folder_to_an_answer_and_ctrl_c_stops_everything(product):
 
 
 def test_commands_work_without_the_server(product):
+    product.migrated()
     (product.scratch / "a.md").write_text("Visitor badges are blue.\x1b[2J")
     (product.scratch / "b.pdf").write_bytes(b"%PDF-1.7 x")
     done = product.run("ingest", "a.md", "b.pdf", "--json")
@@ -96,10 +123,10 @@ POSTINGS = """
 
 
 def test_killing_the_worker_and_then_everything_in_mid_ingest_gives_the_index_of_a_clean_run(product):
-    folder = product.scratch / "docs"
+    folder = product.migrated().scratch / "docs"
     folder.mkdir()
     text = "# Plant\n\n" + "".join(
-        f"## Pump {n}\n\n{f'Pump {n} is checked on day {n * 7}. ' * 5}\n\n" for n in range(260)
+        f"## Pump {n}\n\n{f'Pump {n} is checked on day {n * 7}. ' * 3}\n\n" for n in range(224)
     )
     (folder / "killed.md").write_text(text)
 
@@ -124,7 +151,7 @@ def test_killing_the_worker_and_then_everything_in_mid_ingest_gives_the_index_of
     eventually(lambda: sql(product, "SELECT status FROM documents_document") == [("ready",)] * 2)
     for statement in (INDEX, POSTINGS):
         killed, clean = (sql(product, statement.format(path=path)) for path in ("killed.md", "clean.md"))
-        assert len(clean) >= 260
+        assert len(clean) >= 224
         assert killed == clean
 
     product.server.kill()

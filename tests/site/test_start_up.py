@@ -44,7 +44,7 @@ def test_an_unreachable_database_is_named(tmp_path):
 
 
 def test_a_taken_port_and_a_failed_download_are_named_and_leave_nothing_running(tmp_path):
-    product = Product(tmp_path)
+    product = Product(tmp_path).migrated()
     with socket.create_server(("127.0.0.1", product.port)):
         assert_plain(product.run("serve", "--port", product.port), f"Port {product.port} is taken", "--port")
     done = product.run("serve", "--port", product.port, RAG_EMBED_MODEL="example/absent", HF_HUB_OFFLINE="1")
