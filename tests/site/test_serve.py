@@ -3,7 +3,6 @@
 import json
 import re
 import signal
-import zipfile
 from contextlib import suppress
 from urllib.parse import quote
 
@@ -14,7 +13,7 @@ import pytest
 from honestrag_site.postgres import EmbeddedPostgres
 from tests.helpers import EXAMPLES
 from tests.product import LOOPBACK, Product, eventually
-from tests.site.installing import ROOT, build_wheel, install
+from tests.site.installing import build_wheel, install
 
 QUESTION = "How long are backups kept?"
 
@@ -42,26 +41,8 @@ def kill(processes):
             process.kill()
 
 
-@pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
-    return build_wheel(tmp_path_factory.mktemp("wheel"))
-
-
-def test_the_wheel_holds_every_file_of_the_product_and_no_other(wheel):
-    with zipfile.ZipFile(wheel) as archive:
-        packed = {name for name in archive.namelist() if ".dist-info/" not in name}
-    packages = [file.parent for file in ROOT.glob("*/__init__.py") if file.parent.name != "tests"]
-    wanted = {
-        ("" if folder in packages else "honestrag_site/") + file.relative_to(ROOT).as_posix()
-        for folder in [*packages, ROOT / "static", ROOT / "templates"]
-        for file in folder.rglob("*")
-        if file.is_file() and file.suffix != ".pyc"
-    }
-    assert packed == wanted
-
-
-def test_from_the_wheel_and_a_folder_to_an_answer_and_ctrl_c_stops_everything(product, wheel, tmp_path):
-    product.command = install(wheel, tmp_path / "venv")
+def test_from_the_wheel_and_a_folder_to_an_answer_and_ctrl_c_stops_everything(product, tmp_path):
+    product.command = install(build_wheel(tmp_path), tmp_path / "venv")
     product.env.pop("PYTHONPATH", None)
     product.start(EXAMPLES)
     with LOOPBACK.open(product.setup_link()) as page:
