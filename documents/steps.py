@@ -11,7 +11,7 @@ from django.db.models import F
 from django.utils.module_loading import import_string
 from django_q.tasks import async_task
 
-from documents import lanes, originals
+from documents import lanes, originals, priority
 from documents.models import Document, Version
 from documents.parsers.blocks import NotADocument, Unreadable
 from inference.errors import SetupError
@@ -81,6 +81,7 @@ def _step(version_id: int, state: Version.State, work: Callable[[Version], None]
         version = Version.objects.filter(pk=version_id, state=state).first() if held else None
         if version is None:
             return
+        priority.give_way()
         with suppress(Gone):
             _try(version, work)
     if unfinished := Version.objects.filter(pk=version_id, state__in=Version.UNFINISHED).first():
