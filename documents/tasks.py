@@ -1,7 +1,6 @@
 """The first half of ingest: from a stored original to stored blocks. `settings.RAG_INDEX_TASK` is the second."""
 
 import json
-from dataclasses import asdict
 
 from django.conf import settings
 
@@ -42,7 +41,7 @@ def _read_batch(version: Version) -> None:
     with steps.writing(version) as document:
         StoredBlock.objects.bulk_create(
             (
-                StoredBlock(version=version, position=at, group=b.group, data=asdict(b))
+                StoredBlock(version=version, position=at, group=b.group, data=vars(b))
                 for at, b in enumerate(parsed.blocks)
             ),
             batch_size=1000,

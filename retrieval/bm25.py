@@ -26,8 +26,10 @@ def saturation(frequency: NDArray[np.float64], relative_length: NDArray[np.float
     return frequency / (frequency + K1 * (1 - B + B * relative_length))
 
 
-def write_segment(index: Index, version_id: int, chunks: Iterable[tuple[int, list[str]]]) -> None:
-    """Store the postings of a version's chunks, given as ids with terms. Nobody finds them until they get a scope."""
+def write_segment(
+    index: Index, version_id: int, chunks: Iterable[tuple[int, list[str]]], scope_id: int | None = None
+) -> None:
+    """Store the postings of a version's chunks, given as ids with terms. Nobody finds them without a scope."""
     lists: dict[str, list[tuple[int, int, int]]] = defaultdict(list)
     lengths = []
     for chunk_id, terms in chunks:
@@ -36,12 +38,12 @@ def write_segment(index: Index, version_id: int, chunks: Iterable[tuple[int, lis
             lists[term].append((chunk_id, min(frequency, MOST), min(len(terms), MOST)))
     Segment.objects.filter(index=index, version=version_id).delete()
     segment = Segment.objects.create(
-        index=index, version_id=version_id, chunk_count=len(lengths), term_count=sum(lengths)
+        index=index, version_id=version_id, scope_id=scope_id, chunk_count=len(lengths), term_count=sum(lengths)
     )
-    statement = f"COPY {Posting._meta.db_table} (segment_id, index_id, term, data) FROM STDIN"
+    statement = f"COPY {Posting._meta.db_table} (segment_id, index_id, scope_id, term, data) FROM STDIN"
     with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
         for term, rows in lists.items():
-            copy.write_row((segment.pk, index.pk, term, np.array(rows, POSTING).tobytes()))
+            copy.write_row((segment.pk, index.pk, scope_id, term, np.array(rows, POSTING).tobytes()))
 
 
 def search(index: Index, terms: Sequence[str], reach: Reach, limit: int) -> list[tuple[int, float]]:

@@ -55,7 +55,8 @@ def advance(version: Version, index: Index) -> None:
 
 
 def _finish(version: Version, document: Document, index: Index) -> None:
-    write_postings(version, index)
+    # With their likely scope, which saves writing each twice. `copy_scopes` corrects it before the commit.
+    write_postings(version, index, document.scope_id)
     if version.state == Version.State.INDEXING:
         publishing.publish(version, document, index.pk)
     else:
@@ -91,7 +92,8 @@ def _cut(version: Version, index: Index) -> int:
     rows = [_chunk(version, index, position, cut) for position, cut in enumerate(chunker.cuts())]
     with _writing(version, index):
         Chunk.objects.bulk_create(rows, batch_size=500)
-        holding.mark(version)
+        if chunker.flags or version.state != Version.State.INDEXING:
+            holding.mark(version)
         if chunker.warnings:
             version.warnings = list(dict.fromkeys(version.warnings + chunker.warnings))
             version.save(update_fields=["warnings"])
@@ -129,7 +131,7 @@ def _in_file_order(place: tuple[int | None, int | None]) -> tuple[int, int]:
     return place[0] or 0, place[1] or 0
 
 
-def write_postings(version: Version, index: Index) -> None:
+def write_postings(version: Version, index: Index, scope_id: int | None = None) -> None:
     """Held chunks are left out, so that they change no statistic either."""
     language, title = index.recipe.language, holding.indexed_title(version)
     rows = Chunk.objects.filter(version=version, index_id=index.pk, held=False).order_by("pk")
@@ -140,6 +142,7 @@ def write_postings(version: Version, index: Index) -> None:
             (chunk_id, tokens.terms(f"{title}\n{'' if section == title else section}\n{text}", language))
             for chunk_id, section, text in rows.values_list("pk", "section", "text").iterator()
         ),
+        scope_id,
     )
 
 
