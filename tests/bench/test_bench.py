@@ -22,7 +22,8 @@ def test_a_whole_run_gives_every_figure_and_leaves_the_installation_alone(tmp_pa
     (tmp_path / "questions.jsonl").write_text(QUESTION)
     (tmp_path / ".env").write_text(f"DATABASE_URL=postgres://me@127.0.0.1:{free_port()}/db\nRAG_RATE_LIMIT=1/day\n")
     product = Product(tmp_path, TMPDIR=str(tmp_path / "tmp"), PYTHON_DOTENV_DISABLED="0")
-    counts = "--users", 2, "--seconds", 1, "--burst", 3
+    product.env |= {"RAG_QUESTIONS_AT_ONCE": "1", "RAG_QUEUE_LENGTH": "1"}
+    counts = "--users", 2, "--seconds", 1, "--burst", 12
     done = product.run("bench", "docs", "--questions", "questions.jsonl", "--parts", "all", *counts, "--json")
     assert done.returncode == 0, done.stderr
 
@@ -34,8 +35,9 @@ def test_a_whole_run_gives_every_figure_and_leaves_the_installation_alone(tmp_pa
     assert ingest["ratio"] == pytest.approx(ingest["chunks_a_second"] / ingest["usual_chunks_a_second"])
     assert 0 < figures["cache"]["server"]["median_ms"] < figures["cache"]["http"]["median_ms"]
     assert 2e8 < figures["memory"]["pss_bytes"] <= figures["memory"]["rss_bytes"]
-    assert (figures["burst"]["answered"], figures["burst"]["errors"], figures["load"]["errors"]) == (3, 0, 0)
-    assert figures["load"]["answered"] >= 2
+    burst, load = figures["burst"], figures["load"]
+    assert burst["answered"] and burst["turned_away"] and burst["answered"] + burst["turned_away"] == 12
+    assert load["answered"] and not load["errors"]
     assert all(f"| {row['measure']} " in done.stderr for row in figures["table"])
     assert not (tmp_path / "data").exists() and not list((tmp_path / "tmp").glob(f"{throwaway.PREFIX}*"))
     assert product.processes() == []

@@ -1,6 +1,5 @@
 from argparse import ArgumentTypeError
 from collections.abc import Callable
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +10,7 @@ from accounts import commands
 from answering.evaluation.cases import read_cases
 from honestrag_site.bench import report, run, throwaway, usual
 from honestrag_site.bench.figures import Figures
+from honestrag_site.bench.size import measure as measure_size
 
 
 def _up_to(most: int) -> Callable[[str], int]:
@@ -45,8 +45,7 @@ class Command(commands.Command):
             usual.require("bm25s")
         figures: Figures = {"machine": run.machine()}
         if size:
-            measure = import_module("honestrag_site.bench.size").measure
-            figures["sizes"] = [measure(chunks) for chunks in sorted(set(size))]
+            figures["sizes"] = [measure_size(chunks) for chunks in sorted(set(size))]
         if plan:
             figures |= run.measure(plan, self.warn)
         rows = list(report.rows(figures))
