@@ -3,7 +3,7 @@
 import threading
 from contextlib import suppress
 
-from django.db import DatabaseError, connections
+from django.db import DatabaseError, connection, connections
 
 from documents import lanes, steps, workers
 
@@ -19,17 +19,20 @@ class StandIn:
         self._thread = threading.Thread(target=self._work, name="stand-in", daemon=True)
 
     def __enter__(self) -> "StandIn":
-        self._thread.start()
+        if not connection.in_atomic_block:  # else no other thread would see the caller's tasks
+            self._thread.start()
         return self
 
     def wait(self, seconds: float) -> None:
         """Raises what stopped the work, if anything has."""
-        if self._over.wait(seconds) and self._error:
+        if connection.in_atomic_block:
+            workers.help_out(seconds)
+        elif self._over.wait(seconds) and self._error:
             raise self._error
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         self._over.set()
-        if kind is None:  # another command's task may be under way, and is not left half done
+        if kind is None and self._thread.is_alive():  # it may be in the middle of another command's task
             self._thread.join()
 
     def _work(self) -> None:

@@ -12,7 +12,7 @@ from inference.models import Embedder
 from retrieval import indexes
 from tests.helpers import texts_found
 
-pytestmark = pytest.mark.django_db(transaction=True)
+committing = pytest.mark.django_db(transaction=True)
 
 
 def write(library, count):
@@ -20,6 +20,7 @@ def write(library, count):
         library.write(f"{n}.md", f"# Pump {n}\n\nPump {n} is checked on day {n * 7}.\n")
 
 
+@committing
 def test_the_next_documents_are_cut_while_one_is_embedded_and_keep_their_order(library, outsider, monkeypatch):
     write(library, lanes.LANES)
     indexes.active()
@@ -37,6 +38,7 @@ def test_the_next_documents_are_cut_while_one_is_embedded_and_keep_their_order(l
     assert texts_found(outsider, "pump 2", mode="hybrid")[0] == "Pump 2 is checked on day 14."
 
 
+@committing
 def test_a_version_that_was_at_work_in_a_crash_lets_no_other_begin_meanwhile(library, monkeypatch):
     write(library, 3)
     library.queue()
@@ -54,6 +56,7 @@ def test_a_version_that_was_at_work_in_a_crash_lets_no_other_begin_meanwhile(lib
     assert unfinished == [1, 1, 1]
 
 
+@committing
 def test_ingest_reports_what_stopped_a_lane_and_a_second_run_finishes(library, monkeypatch):
     write(library, 5)
 
@@ -65,3 +68,9 @@ def test_ingest_reports_what_stopped_a_lane_and_a_second_run_finishes(library, m
         call_command("ingest", library.root)
     call_command("ingest", library.root)
     assert list(Document.objects.values_list("status", "chunk_count")) == [("ready", 1)] * 5
+
+
+def test_ingest_also_works_inside_a_callers_transaction(library):
+    write(library, 1)
+    call_command("ingest", library.root)
+    assert Document.objects.get().status == "ready"
