@@ -19,9 +19,9 @@ KEPT = (
 def data_folder() -> Iterator[None]:
     for name in list(os.environ):
         if name == "DATABASE_URL" or (name.startswith("RAG_") and not name.startswith(KEPT)):
-            del os.environ[name]
+            os.environ[name] = ""  # were it unset, a child process would take it from .env
     with tempfile.TemporaryDirectory(prefix=PREFIX) as scratch:
-        os.environ.update(RAG_DATA_DIR=f"{scratch}/data", RAG_RATE_LIMIT="off", PYTHON_DOTENV_DISABLED="1")
+        os.environ.update(RAG_DATA_DIR=f"{scratch}/data", RAG_RATE_LIMIT="off")
         yield
 
 
