@@ -1,6 +1,6 @@
 from django.http import HttpRequest, HttpResponseBase
 
-from accounts.acting import View
+from accounts.acting import View as View
 
 POLICY = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 
