@@ -21,6 +21,7 @@ from answering.presenting import Json
 from answering.requests import Question
 from answering.results import Finding, Turn
 from documents import access
+from retrieval import profiles, second_look, synonyms
 from retrieval.models import Index
 from retrieval.serializers import sources_of
 
@@ -98,14 +99,16 @@ def settings_of(asked: Question, index: Index) -> Json:
     limits = asdict(asked.limits) | {"documents": [str(pk) for pk in asked.limits.documents]}
     options = {"format": asked.format, "triage": asked.triage, "top_k": asked.passages, "rerank": asked.rerank}
     gating = {"gate": settings.RAG_GATE, "threshold": gate.threshold(asked.format)}
-    return options | gating | {"limits": limits, "index": index.settings, "release": RELEASE}
+    searching = {"limits": limits, "index": index.settings, "synonyms": synonyms.fingerprint()}
+    return options | gating | searching | {"release": RELEASE}
 
 
 def models_of(asked: Question, index: Index) -> Json:
     return {
         "embedder": index.recipe.embed_model,
+        "second_embedder": settings.RAG_SECOND_EMBED_MODEL if second_look.is_on() else None,
         "reranker": settings.RAG_RERANK_MODEL,
-        "reader": settings.RAG_READER_MODEL,
+        "reader": None if profiles.is_multilingual() else settings.RAG_READER_MODEL,
         "entailment": settings.RAG_ENTAILMENT_MODEL,
         "gate": gate.fitted().fingerprint,
         "inference": settings.RAG_INFERENCE,
