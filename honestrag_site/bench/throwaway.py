@@ -10,8 +10,8 @@ PREFIX = "honestrag-bench-"
 # The settings that shape speed. All others are dropped, so the run reaches no database, storage or endpoint of yours.
 KEPT = (
     *("RAG_CACHE_DIR", "RAG_PROFILE", "RAG_INFERENCE", "RAG_EMBED_", "RAG_RERANK_", "RAG_READER_", "RAG_ENTAILMENT_"),
-    *("RAG_CHUNK", "RAG_LANGUAGE", "RAG_OCR_", "RAG_PARSE_", "RAG_GATE", "RAG_VECTOR_", "RAG_HNSW_"),
-    *("RAG_QUESTIONS_", "RAG_QUEUE_"),
+    *("RAG_CHUNK", "RAG_OCR_", "RAG_PARSE_", "RAG_GATE", "RAG_VECTOR_", "RAG_HNSW_"),
+    *("RAG_SECOND_", "RAG_QUESTIONS_", "RAG_QUEUE_"),
 )
 
 
