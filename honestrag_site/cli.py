@@ -1,9 +1,10 @@
 """The `honestrag` command: Django's management commands, with the database made ready around them."""
 
+import gc
 import os
 import signal
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from importlib import import_module
 from types import ModuleType
 from typing import NoReturn
@@ -13,6 +14,7 @@ from django.core.management import execute_from_command_line
 
 from documents import outages
 from honestrag_site import database, datadir, environment, schema
+from honestrag_site.bench import throwaway
 from honestrag_site.database import connect as connect
 from honestrag_site.logs import setup as logs
 from honestrag_site.schema import MIGRATION_LOCK as MIGRATION_LOCK
@@ -24,13 +26,15 @@ SERVICES = {"serve", "web", "worker"}
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # at the usual 700, collecting takes a tenth of start-up and finds next to nothing
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "honestrag_site.settings")
     # Unwind on SIGTERM as on Ctrl-C, so that whatever was started is stopped.
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
     try:
-        run(["honestrag", *sys.argv[1:]])
+        with throwaway.data_folder() if sys.argv[1:2] == ["bench"] else nullcontext():
+            run(["honestrag", *sys.argv[1:]])
     except (SetupError, TooLong) as error:
         _fail(str(error))
     except KeyboardInterrupt:

@@ -1,17 +1,16 @@
 import logging
 import time
 import uuid
-from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import Resolver404, resolve
 
+from accounts.acting import View as View
 from honestrag_site.logs.records import REQUEST
 from honestrag_site.metrics import counting
 
 logger = logging.getLogger("honestrag_site.requests")
 METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
-View = Callable[[HttpRequest], HttpResponseBase]
 POLICY = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from django.conf import settings
 from django.db import transaction
 
-from documents import priority, publishing, steps, visibility
+from documents import lanes, priority, publishing, steps, visibility
 from documents.chunking.chunker import Cut
 from documents.injection.paraphrases import Paraphrases
 from documents.models import Chunk, Document, Version
@@ -31,30 +31,40 @@ class Superseded(Exception):
 def advance(version: Version, index: Index) -> None:
     """Work for a few seconds. When the version is whole in the index, make it searchable there."""
     chunks = Chunk.objects.filter(version=version, index_id=index.pk)
-    if not chunks.exists():
-        _cut(version, index)
+    total = chunks.count() or _cut(version, index)
     recipe, deadline = index.recipe, time.monotonic() + STEP_SECONDS
-    waiting, total = vectors.lacking(index, version.pk), chunks.count()
+    waiting = vectors.lacking(index, version.pk)
     while waiting:
         if time.monotonic() > deadline:
             return
         priority.give_way()
         batch = list(chunks.filter(pk__in=waiting[:BATCH]).values_list("pk", "preamble", "text"))
-        embedded = recipe.vectors([(preamble, text) for _, preamble, text in batch])
+        # A version that was at work when a worker died runs on alone, so that it cannot be blamed for another again.
+        with lanes.aside(allowed=not version.tries):
+            embedded = recipe.vectors([(preamble, text) for _, preamble, text in batch])
         waiting = waiting[BATCH:]
         with _writing(version, index) as document:
             vectors.add(index, [row[0] for row in batch], embedded)
+            if not waiting:
+                _finish(version, document, index)
+                return
             if version.state == Version.State.INDEXING:
                 steps.checkpoint(version, document, 99 - (99 - READING_SHARE) * len(waiting) // total)
     with _writing(version, index) as document:
-        write_postings(version, index)
-        if version.state == Version.State.INDEXING:
-            publishing.publish(version, document, index.pk)
-        elif index.state == Index.TRIAL:  # `apply` would rewrite the live chunks, and outdate the cached answers
-            chunks.filter(held=False).update(scope=document.scope_id if document.in_force else None)
-            copy_scopes(version_id=version.pk)
-        else:
-            visibility.apply(document)
+        _finish(version, document, index)
+
+
+def _finish(version: Version, document: Document, index: Index) -> None:
+    # With their likely scope, which saves writing each twice. `copy_scopes` corrects it before the commit.
+    write_postings(version, index, document.scope_id)
+    if version.state == Version.State.INDEXING:
+        publishing.publish(version, document, index.pk)
+    elif index.state == Index.TRIAL:  # `apply` would rewrite the live chunks, and outdate the cached answers
+        findable = Chunk.objects.filter(version=version, index_id=index.pk, held=False)
+        findable.update(scope=document.scope_id if document.in_force else None)
+        copy_scopes(version_id=version.pk)
+    else:
+        visibility.apply(document)
 
 
 @contextmanager
@@ -67,7 +77,8 @@ def _writing(version: Version, index: Index) -> Iterator[Document]:
             yield document
 
 
-def _cut(version: Version, index: Index) -> None:
+def _cut(version: Version, index: Index) -> int:
+    """Returns the number of chunks."""
     recipe = index.recipe
     embedder = recipe.embedder()
     blocks = blocks_of(version.pk)
@@ -85,11 +96,14 @@ def _cut(version: Version, index: Index) -> None:
     rows = [_chunk(version, index, position, cut) for position, cut in enumerate(chunker.cuts())]
     with _writing(version, index) as document:
         Chunk.objects.bulk_create(rows, batch_size=500)
-        holding.mark(version)
+        if chunker.flags or version.state != Version.State.INDEXING:
+            holding.mark(version)
         if index.state != Index.TRIAL:
             profiles.note_language(version, document, blocks)
-            version.warnings = list(dict.fromkeys(version.warnings + chunker.warnings))
-            version.save(update_fields=["warnings"])
+            if chunker.warnings:
+                version.warnings = list(dict.fromkeys(version.warnings + chunker.warnings))
+                version.save(update_fields=["warnings"])
+    return len(rows)
 
 
 def paraphrases_of(index: Index) -> Paraphrases:
@@ -123,7 +137,7 @@ def _in_file_order(place: tuple[int | None, int | None]) -> tuple[int, int]:
     return place[0] or 0, place[1] or 0
 
 
-def write_postings(version: Version, index: Index) -> None:
+def write_postings(version: Version, index: Index, scope_id: int | None = None) -> None:
     """Held chunks are left out, so that they change no statistic either."""
     language, title = index.recipe.language, holding.indexed_title(version)
     rows = Chunk.objects.filter(version=version, index_id=index.pk, held=False).order_by("pk")
@@ -134,6 +148,7 @@ def write_postings(version: Version, index: Index) -> None:
             (chunk_id, tokens.terms(f"{title}\n{'' if section == title else section}\n{text}", language))
             for chunk_id, section, text in rows.values_list("pk", "section", "text").iterator()
         ),
+        scope_id,
     )
 
 

@@ -7,6 +7,7 @@ from django.conf import settings
 from PIL import Image, ImageDraw
 
 from answering import gate
+from answering.evaluation import calibration
 from answering.written.calls import Prompt
 from answering.written.llm import Llm, LlmUnavailable
 from documents import workers
@@ -53,6 +54,7 @@ def gate_fit() -> Findings:
     except (ValueError, TypeError, KeyError):
         yield Finding("problem", f"{gate.own_file()} is damaged.", "Delete it, and the shipped gate serves.")
         return
+    yield from (Finding("warning", text) for text in calibration.staleness())
     yield Finding("ok", "Fitted for this installation." if gate.own_file().exists() else "The shipped one.")
 
 
