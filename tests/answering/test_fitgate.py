@@ -22,7 +22,18 @@ def test_a_gate_fitted_on_own_questions_takes_the_shipped_ones_place(library, ou
             rows.append({"question": question, "answerable": False})
     (tmp_path / "q.jsonl").write_text("\n".join(map(json.dumps, rows)))
     shipped = gate.fitted()
-    call_command("fitgate", "--set", str(tmp_path / "q.jsonl"), "outsider", "100", "--max-false", "0")
+    call_command(
+        "fitgate",
+        "--set",
+        str(tmp_path / "q.jsonl"),
+        "outsider",
+        "100",
+        "--max-false",
+        "0",
+        "--caution",
+        "outsider",
+        "2",
+    )
     assert gate.fitted() != shipped
     assert "3 days" in ask(outsider, "How often do we check the boiler?")["answer"]
     assert ask(outsider, "How heavy is the boiler?")["status"] == "refused"
@@ -35,3 +46,9 @@ def test_a_bad_question_file_names_the_cause(outsider, tmp_path, line, cause):
     (tmp_path / "q.jsonl").write_text(line)
     with pytest.raises(CommandError, match=cause):
         call_command("fitgate", "--set", str(tmp_path / "q.jsonl"), "outsider", "100")
+
+
+@pytest.mark.parametrize("caution", [("nobody", "2"), ("outsider", "0"), ("outsider", "nan")])
+def test_caution_needs_a_set_and_a_number(outsider, caution):
+    with pytest.raises(CommandError, match="--caution takes"):
+        call_command("fitgate", "--set", "q.jsonl", "outsider", "100", "--caution", *caution)

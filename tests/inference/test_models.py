@@ -9,6 +9,7 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
 from answering.reading import reader
+from inference import store
 from inference.errors import TooLong
 from inference.models import Embedder, load
 from inference.store import identity
@@ -83,3 +84,15 @@ def test_a_model_folder_that_was_retrained_is_another_model(tmp_path):
     before = identity(str(tmp_path))
     (tmp_path / "model.safetensors").write_bytes(b"other")
     assert identity(str(tmp_path)) != before
+
+
+def test_an_earlier_layout_serves_on_only_where_the_weights_are_gone(tmp_path, monkeypatch):
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr(store, "LAYOUT", 1)
+        earlier = store.folder_of("reader", "some/model", tmp_path)
+    earlier.mkdir(parents=True)
+    weights = tmp_path / "weights"
+    store.Manifest(512, ["input_ids"], 2, [], {}, True, "", str(weights)).save(earlier)
+    assert store.prepare("reader", "some/model", tmp_path) == earlier
+    weights.mkdir()
+    assert store.folder_of("reader", "some/model", tmp_path) != earlier

@@ -1,0 +1,26 @@
+import pytest
+
+from retrieval import second_look
+from retrieval.search import search
+from tests.helpers import EXAMPLES
+
+REWORDED = "My gadget got nicked on the tube. Whom should I ring?"
+
+
+@pytest.fixture
+def handbook(library):
+    library.ingest(path=EXAMPLES)
+
+
+def test_only_a_question_that_the_reranker_makes_nothing_of_is_ordered_anew(handbook, outsider, settings):
+    def scores(question):
+        return [(passage.chunk_id, passage.score) for passage in search(outsider, question, top_k=5)]
+
+    plain, reworded = scores("How long are backups kept?"), scores(REWORDED)
+    assert search(outsider, REWORDED)[0].path == "security/devices.txt"
+    assert reworded == sorted(reworded, key=lambda pair: -pair[1])
+    second_look._remembered.clear()
+    assert scores(REWORDED) == reworded
+    settings.RAG_SECOND_EMBED_MODEL = "off"
+    assert scores("How long are backups kept?") == plain
+    assert scores(REWORDED) != reworded
