@@ -28,11 +28,11 @@ def revisions_of(user: User) -> list[tuple[int, int]]:
         return []
     with connection.cursor() as cursor:
         cursor.execute(*_revisions_sql(user.pk, user.is_superuser))
-        return cursor.fetchall()
+        return list(cursor.fetchall())
 
 
 @lru_cache(maxsize=4096)
-def _revisions_sql(user_id: int, superuser: bool) -> tuple[str, tuple[Any, ...]]:
+def _revisions_sql(user_id: UUID, superuser: bool) -> tuple[str, tuple[Any, ...]]:
     """Django takes ten times as long to build this query as PostgreSQL to run it. Only its text is kept."""
     scopes = scopes_of(User(pk=user_id, is_superuser=superuser))
     return scopes.order_by("pk").values_list("pk", "revision").query.sql_with_params()
