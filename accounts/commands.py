@@ -3,7 +3,8 @@
 import json
 import re
 import sys
-from collections.abc import Iterable
+from argparse import ArgumentTypeError
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 from uuid import UUID
 
@@ -64,6 +65,23 @@ def add_access_arguments(parser: CommandParser) -> None:
     parser.add_argument("--tag", action="append", default=[], help="grant this tag, creating it if need be")
     roles = [role.lower() for role in ROLES]
     parser.add_argument("--role", action="append", default=[], type=str.lower, choices=roles, help="give this role")
+
+
+def up_to(most: int) -> Callable[[str], int]:
+    """The type of an argument that counts something."""
+
+    def number(text: str) -> int:
+        if not (text.isascii() and text.isdigit() and 1 <= int(text) <= most):
+            raise ArgumentTypeError(f"it must be a whole number from 1 to {most:,}, not {text!r}")
+        return int(text)
+
+    return number
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[list[str]]:
+    """Each cell padded to the width of its column."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [[cell.ljust(width) for cell, width in zip(row, widths, strict=True)] for row in rows]
 
 
 def bar(label: str, items: Iterable[Any] | None = None, **options: Any) -> Any:

@@ -42,6 +42,11 @@ def readable(user: User) -> QuerySet[Document]:
     return Document.objects.filter(scope__in=scopes_of(user))
 
 
+def searched(documents: QuerySet[Document]) -> QuerySet[Document]:
+    """Those of them that a search can find: published, and in force."""
+    return documents.filter(in_force=True).exclude(current=None)
+
+
 def document_for(user: User, document_id: UUID, *, to: str | None = None) -> Document:
     """Fetch a document to read, or `to` change or delete. A missing one and a forbidden one give the same error."""
     document = readable(user).filter(pk=document_id).first()

@@ -56,6 +56,8 @@ class Document(models.Model):
         FAILED = "failed"
         SKIPPED = "skipped"
 
+    BUSY = (Status.QUEUED, Status.PROCESSING)
+
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     path = models.TextField()
     title = models.TextField()

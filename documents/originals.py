@@ -60,12 +60,19 @@ def discard(versions: QuerySet[Version]) -> None:
     versions.delete()
 
 
+def is_settled(name: str) -> bool:
+    """False for a stored file so new that it may still be waiting for the commit of its version."""
+    with suppress(FileNotFoundError):
+        return timezone.now() - default_storage.get_modified_time(name) > timedelta(hours=1)
+    return False
+
+
 def remove_orphans() -> None:
-    """Remove files that a crash left without a version. A new file may still be waiting for its commit."""
+    """Remove files that a crash left without a version."""
     with suppress(FileNotFoundError):
         names = set(default_storage.listdir("")[1])
         for name in names - set(Version.objects.values_list("file", flat=True)):
-            if timezone.now() - default_storage.get_modified_time(name) > timedelta(hours=1):
+            if is_settled(name):
                 default_storage.delete(name)
 
 

@@ -10,11 +10,15 @@ from honestrag_site.postgres import EmbeddedPostgres
 from inference.errors import SetupError
 
 
+def embedded() -> EmbeddedPostgres:
+    return EmbeddedPostgres(settings.RAG_DATA_DIR, settings.RAG_CACHE_DIR)
+
+
 @contextmanager
 def opened() -> Iterator[None]:
     with ExitStack() as stack:
         if settings.RAG_EMBEDDED_DATABASE:
-            stack.enter_context(EmbeddedPostgres(settings.RAG_DATA_DIR, settings.RAG_CACHE_DIR).in_use())
+            stack.enter_context(embedded().in_use())
         stack.callback(connections.close_all)
         connect()
         yield

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse, StreamingHttpResponse
 from django.template.loader import render_to_string
 
-from honestrag_site.middleware import View
+from accounts.acting import View
 from retrieval.turns import Overloaded
 
 ASKING = {"/api/v1/query", "/api/v1/query/stream", "/api/v1/search", "/v1/chat/completions", "/ask"}

@@ -66,7 +66,7 @@ class EmbeddedPostgres:
                     fcntl.flock(users, fcntl.LOCK_UN)
 
     def is_running(self) -> bool:
-        return self._postmaster() is not None
+        return self.postmaster() is not None
 
     def ensure_running(self) -> None:
         with self._turn:
@@ -74,7 +74,7 @@ class EmbeddedPostgres:
             deadline, launches = time.monotonic() + START_SECONDS, 0
             launched: subprocess.Popen[bytes] | None = None
             while not self._answers():
-                if (launched is None or launched.poll() is not None) and not self._postmaster():
+                if (launched is None or launched.poll() is not None) and not self.postmaster():
                     # The children of a killed server hold its memory for a moment, so a first launch may fail.
                     time.sleep(launches)
                     launches += 1
@@ -99,7 +99,7 @@ class EmbeddedPostgres:
             return False
         return True
 
-    def _postmaster(self) -> psutil.Process | None:
+    def postmaster(self) -> psutil.Process | None:
         """The running server. After a crash its old pid may belong to anything, so the pid alone is not believed."""
         with suppress(OSError, ValueError, IndexError, psutil.Error):
             process = psutil.Process(int((self.cluster / "postmaster.pid").read_text().split()[0]))
@@ -167,10 +167,10 @@ class EmbeddedPostgres:
             ) from error
 
     def _stop(self) -> None:
-        if process := self._postmaster():
+        if process := self.postmaster():
             process.send_signal(signal.SIGINT)  # PostgreSQL's fast, clean shutdown
             deadline = time.monotonic() + 30
-            while self._postmaster() and time.monotonic() < deadline:
+            while self.postmaster() and time.monotonic() < deadline:
                 time.sleep(0.02)
         if self.socket_folder != self.cluster:
             shutil.rmtree(self.socket_folder.parent, ignore_errors=True)

@@ -19,8 +19,8 @@ from waitress.server import create_server
 
 from documents.parsers.limits import MAX_BYTES
 from honestrag_site import overload
+from honestrag_site.database import embedded
 from honestrag_site.environment import is_loopback as is_loopback
-from honestrag_site.postgres import EmbeddedPostgres
 from inference.errors import SetupError
 
 logger = logging.getLogger(__name__)
@@ -123,7 +123,7 @@ class Supervisor:
         self._worker = subprocess.Popen(command, stdin=subprocess.DEVNULL, process_group=0)
 
     def watch(self) -> None:
-        database = EmbeddedPostgres(settings.RAG_DATA_DIR, settings.RAG_CACHE_DIR)
+        database = embedded()
         while True:
             time.sleep(2)
             if settings.RAG_EMBEDDED_DATABASE and not database.is_running():

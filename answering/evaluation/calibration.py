@@ -17,6 +17,7 @@ from answering.models import Calibration
 from answering.presenting import Json
 from answering.requests import Question, formats
 from answering.results import Format
+from documents import access
 from documents.models import Document, Version
 from retrieval import indexes
 
@@ -120,7 +121,7 @@ def _in_force() -> QuerySet[Calibration]:
 
 
 def _searched() -> QuerySet[Document]:
-    return Document.objects.filter(in_force=True).exclude(current=None)
+    return access.searched(Document.objects.all())
 
 
 def extent() -> Json:

@@ -75,8 +75,8 @@ def case_of(row: Mapping[str, Any]) -> Case:
         raise ValueError("evidence must name its file")
     if not isinstance(row["question"], str) or not 0 < len(field(row, "question")) <= LONGEST_QUESTION:
         raise ValueError(f"the question must be text of 1 to {LONGEST_QUESTION:,} characters")
-    labels = (field(row, name) for name in ("kind", "id", "answer"))
-    return Case(field(row, "question"), row["answerable"], evidence, next(labels), next(labels), next(labels))
+    kind, key, answer = (field(row, name) for name in ("kind", "id", "answer"))
+    return Case(field(row, "question"), row["answerable"], evidence, kind, key, answer)
 
 
 def bad_line(file: Path, number: int, error: Exception, wanted: str = "a labelled question") -> ValidationError:

@@ -67,6 +67,11 @@ def curve(rows: Sequence[Row], gate: Gate = "confidence", thresholds: Sequence[f
     return [{"threshold": at, **nothing, **Counter(row.at(at, gate) for row in rows)} for at in thresholds]
 
 
+def totals(point: Json) -> tuple[int, int]:
+    """Of a point on a curve: how many questions are answerable, and how many are not."""
+    return point["right"] + point["wrong"] + point["missed"], point["false"] + point["declined"]
+
+
 def summarise(rows: Sequence[Row], formula_threshold: float) -> Json:
     asked = [row for row in rows if not row.error]
     kinds = {kind: [row for row in asked if row.kind == kind] for kind in sorted({row.kind for row in asked})}

@@ -19,12 +19,6 @@ from documents import visibility
 from retrieval.reach import Limits
 
 
-def _count(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise ArgumentTypeError("it must be a whole number above 0")
-    return int(text)
-
-
 def _writable(text: str) -> Path:
     """Checked beforehand, since a run can take an hour."""
     file = Path(text)
@@ -42,7 +36,7 @@ class Command(commands.Command):
         add("--user", metavar="NAME", help="ask as this user (default: only documents that everyone may read)")
         add("--tag", action="append", default=[], help="search only documents with this tag")
         add("--split", default="test", help="of a BEIR set (default: test)")
-        add("--sample", type=_count, metavar="N", help="draw this many questions, the same each time")
+        add("--sample", type=commands.up_to(10**9), metavar="N", help="draw this many questions, the same each time")
         add("--name", default="", help="under which the run is stored (default: the set's)")
         add("--report", type=_writable, metavar="FILE", help="write an HTML report with the plot and each failure")
         add("--plot", type=_writable, metavar="FILE", help="write the plot as SVG")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from django.template.loader import render_to_string
 
+from answering.evaluation.metrics import totals
 from answering.models import Evaluation
 from answering.presenting import Json
 
@@ -36,7 +37,7 @@ def risk(point: Json) -> Point | None:
 
 
 def trade(point: Json) -> Point | None:
-    answerable, others = point["right"] + point["wrong"] + point["missed"], point["false"] + point["declined"]
+    answerable, others = totals(point)
     return (point["right"] / answerable, point["false"] / others) if answerable and others else None
 
 

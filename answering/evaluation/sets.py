@@ -52,7 +52,7 @@ class QuestionSet:
 
 
 def searchable(user: User, limits: Limits) -> QuerySet[Document]:
-    return limits.apply(access.readable(user).filter(in_force=True).exclude(current=None))
+    return limits.apply(access.searched(access.readable(user)))
 
 
 def read_set(source: Path, split: str = "test") -> list[Case]:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from answering.evaluation.metrics import HITS
+from accounts import commands
+from answering.evaluation.metrics import HITS, totals
 from answering.models import Evaluation
 from answering.presenting import Json
 
@@ -32,9 +33,7 @@ class Table(NamedTuple):
     body: list[list[str]]
 
     def as_text(self) -> str:
-        rows = [self.head, *self.body]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        lines = ("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)) for row in rows)
+        lines = ("  ".join(row) for row in commands.aligned([self.head, *self.body]))
         return "\n".join([self.title, *(f"  {line}".rstrip() for line in lines)]) + "\n\n"
 
 
@@ -117,7 +116,7 @@ def of_thresholds(curve: Sequence[Json], marks: dict[float, str]) -> Table:
     body = []
     for step, point in enumerate(curve):
         if step % 5 == 0 or point["threshold"] in marks:
-            answerable, others = point["right"] + point["wrong"] + point["missed"], point["false"] + point["declined"]
+            answerable, others = totals(point)
             shares = [(point["false"], others), *((point[name], answerable) for name in ("missed", "wrong", "right"))]
             cells = [f"{count / total:.1%}" if total else ABSENT for count, total in shares]
             body.append([f"{point['threshold']:.2f}", *cells, marks.get(point["threshold"], "")])

@@ -23,7 +23,7 @@ class Allowance:
 
         That is conformal risk control. The plain share of the labelled questions would be too low.
         """
-        answerable, others = point["right"] + point["wrong"] + point["missed"], point["false"] + point["declined"]
+        answerable, others = metrics.totals(point)
         shares = (point["false"] + 1) / (others + 1), (point["wrong"] + 1) / (answerable + 1)
         return bool(shares[0] <= self.false and shares[1] <= self.wrong)
 

@@ -23,5 +23,5 @@ def report(viewer: User, period: int) -> tuple[list[tuple[Document, int]], Query
     times = Counter(document for documents in cited.iterator() for document in set(documents))
     readable = access.readable(viewer)
     counted = [(document, times[str(document.pk)]) for document in readable.filter(pk__in=times)]
-    never = readable.exclude(current=None).filter(in_force=True).exclude(pk__in=times).order_by("created_at", "path")
+    never = access.searched(readable).exclude(pk__in=times).order_by("created_at", "path")
     return sorted(counted, key=lambda pair: -pair[1])[:MOST], never

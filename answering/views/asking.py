@@ -30,7 +30,7 @@ LISTS = ("tags", "documents")
 def ask_page(request: HttpRequest, conversation_id: UUID | None = None) -> HttpResponse:
     user = user_of(request)
     readable = access.readable(user)
-    searched = readable.exclude(current=None).filter(in_force=True)
+    searched = access.searched(readable)
     conversation = conversations.fetch(user, conversation_id) if conversation_id else None
     turns = conversations.turns(user, conversation) if conversation else []
     counts = stats.counts(readable)

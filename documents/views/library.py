@@ -22,7 +22,7 @@ from documents.models import Document, Trust
 
 PAGE_SIZE = 50
 MOST_CHOICES = 30
-BUSY = Q(status__in=[Document.Status.QUEUED, Document.Status.PROCESSING])
+BUSY = Q(status__in=Document.BUSY)
 STATES = {
     "ready": ("Ready", Q(status=Document.Status.READY)),
     "busy": ("Being read", BUSY),
@@ -89,7 +89,7 @@ def library(request: HttpRequest) -> HttpResponse:
 @require_GET
 def choices(request: HttpRequest) -> HttpResponse:
     """The documents that a question can be limited to."""
-    searched = access.readable(user_of(request)).exclude(current=None).filter(in_force=True)
+    searched = access.searched(access.readable(user_of(request)))
     found = list(Filters(request.GET).apply(searched)[: MOST_CHOICES + 1])
     context = {"documents": found[:MOST_CHOICES], "more": len(found) > MOST_CHOICES, "searched": True}
     return render(request, "portal/ask/choices.html", context)

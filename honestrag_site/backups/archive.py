@@ -15,7 +15,7 @@ from typing import IO
 
 from pydantic import BaseModel
 
-from documents import outages
+from documents import originals, outages
 from honestrag_site import datadir, schema
 from inference.errors import SetupError
 
@@ -125,7 +125,7 @@ class Reader:
     def verify(self) -> None:
         for name, expected in self.manifest.sha256.items():
             with self._intact(), self.open(name) as member:
-                if digest_of(member) != expected:
+                if originals.digest(member) != expected:
                     raise SetupError(f"{self.file} is damaged: {name} differs from its checksum. Use another backup.")
 
     def open(self, name: str) -> IO[bytes]:
@@ -142,10 +142,3 @@ class Reader:
             raise SetupError(
                 f"{self.file} is damaged, cut short, or not a backup of HonestRAG. Use another backup."
             ) from error
-
-
-def digest_of(content: IO[bytes]) -> str:
-    digest = hashlib.sha256()
-    while block := content.read(BLOCK):
-        digest.update(block)
-    return digest.hexdigest()

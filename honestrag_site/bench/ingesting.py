@@ -19,8 +19,8 @@ WORKER_START_SECONDS = 120
 WARMING_FILES = 3
 
 
-def is_busy() -> bool:
-    return Document.objects.filter(status__in=[Document.Status.QUEUED, Document.Status.PROCESSING]).exists()
+def _is_busy() -> bool:
+    return Document.objects.filter(status__in=Document.BUSY).exists()
 
 
 def _wait_while(condition: Callable[[], object]) -> None:
@@ -40,7 +40,7 @@ def _ingest(folder: Path, choose: Callable[[list[Entry]], Iterable[Entry]] = ite
     _wait_while(lambda: not workers.alive())
     started = time.perf_counter()
     scans.ingest(folder, progress=choose)
-    _wait_while(is_busy)
+    _wait_while(_is_busy)
     seconds = time.perf_counter() - started
     _wait_while(workers.queue_length)  # so that nothing of ours runs beside what is measured next
     return seconds

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from accounts import commands
 from honestrag_site.bench.figures import Figures
 
 FASTER = {"search": 3, "answer": 1.5, "ingest": 2.5}
@@ -105,7 +106,6 @@ def table(found: Sequence[Row]) -> str:
     """In Markdown, with aligned columns."""
     words = {True: "yes", False: "NO", None: ""}
     cells = [("Measure", "HonestRAG", "Usual stack", "Target", "Met"), *((*row[:4], words[row.met]) for row in found)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = [[cell.ljust(width) for cell, width in zip(line, widths, strict=True)] for line in cells]
-    lines.insert(1, ["-" * width for width in widths])
+    lines = commands.aligned(cells)
+    lines.insert(1, ["-" * len(cell) for cell in lines[0]])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

@@ -12,10 +12,10 @@ from http.client import HTTPConnection, HTTPException
 from typing import Any
 
 import psutil
-from django.conf import settings
 
 from accounts.actions import add_user, issue_token
 from accounts.models import EVERYONE, ApiToken, Tag
+from honestrag_site import database
 from inference.errors import SetupError
 
 PATIENCE = 120  # seconds; a request that takes longer has hung
@@ -78,9 +78,9 @@ class Served:
 
         A process whose PSS the system does not tell counts with its RSS.
         """
-        database = psutil.Process(int((settings.RAG_DATA_DIR / "postgres/postmaster.pid").read_text().split()[0]))
+        roots = filter(None, [self.process, database.embedded().postmaster()])
         proportional = resident = 0
-        for process in [p for root in (self.process, database) for p in (root, *root.children(recursive=True))]:
+        for process in [p for root in roots for p in (root, *root.children(recursive=True))]:
             with suppress(psutil.NoSuchProcess):
                 try:
                     info: Any = process.memory_full_info()

@@ -10,15 +10,15 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
 
+from honestrag_site.bench.figures import Figures
 from inference.errors import SetupError
 
 FEWEST, MOST = 2000, 10_000_000
 LARGEST_GRAPH = 200_000  # beyond this the build takes too long to be done unasked
 
 
-def measure(chunks: int, *, keep: Path | None = None, hnsw: bool | None = None, queries: int = 50) -> dict[str, Any]:
+def measure(chunks: int, *, keep: Path | None = None, hnsw: bool | None = None, queries: int = 50) -> Figures:
     """It runs in a child process, which never opens the installation's database.
 
     With `keep`, the loaded database stays in that folder, and the next run at the same size only times it.
@@ -39,7 +39,7 @@ def measure(chunks: int, *, keep: Path | None = None, hnsw: bool | None = None, 
                 raise
     if child.returncode:
         raise SetupError("The size benchmark failed; the lines above say why.")
-    figures: dict[str, Any] = json.loads(output)
+    figures: Figures = json.loads(output)
     return figures
 
 

@@ -6,18 +6,14 @@ import sys
 from importlib import import_module
 
 import django
-from django.db import connections
 
-from honestrag_site import cli, datadir, environment
-from honestrag_site.postgres import EmbeddedPostgres
+from honestrag_site import cli, database, datadir, environment
 
 if __name__ == "__main__":
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    folders = environment.data_dir(), environment.cache_dir()
-    datadir.create(*folders)
+    datadir.create(environment.data_dir(), environment.cache_dir())
     django.setup()
-    with EmbeddedPostgres(*folders).in_use():
+    with database.opened():
         cli.migrate()
         figures = import_module("honestrag_site.bench.size_timing").measure(**json.loads(sys.argv[1]))  # needs Django
-        connections.close_all()
     print(json.dumps(figures))

@@ -4,6 +4,7 @@ import logging
 import sys
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from importlib.util import find_spec
 from statistics import mean, median
 from typing import Any, TypeVar
@@ -14,6 +15,7 @@ from django.db import connection
 
 from accounts.models import User
 from documents.models import Chunk
+from honestrag_site.bench.figures import Figures, timed
 from honestrag_site.bench.size_corpus import READERS, Corpus
 from inference.runtime import Floats
 from retrieval import bm25, hnsw, indexes, tokens, vectors
@@ -21,7 +23,6 @@ from retrieval.models import Index
 from retrieval.reach import Reach, reach_of
 from retrieval.search import DEPTH, search
 
-Figures = dict[str, Any]
 T = TypeVar("T")
 ROUNDS = 3
 LARGEST_REFERENCE = 200_000  # bm25s needs all the text in memory to build its index
@@ -43,7 +44,7 @@ def measure(chunks: int, queries: int, graph: bool) -> Figures:
     figures["search"] = {}
     for kind in ("exact", "hnsw") if graph else ("exact",):
         settings.RAG_VECTOR_SEARCH = kind
-        figures["search"][kind] = _timed(lambda text: search(users[100], text, rerank=False), texts)
+        figures["search"][kind] = _best_times(lambda text: search(users[100], text, rerank=False), texts)
     figures["vectors"] = {f"{share}%": _meaning(index, points, reach_of(user), graph) for share, user in users.items()}
     return figures | {"megabytes": _sizes(index)}
 
@@ -68,15 +69,13 @@ def _once(label: str, work: Callable[[], None]) -> Figures:
     return {"seconds": round(time.perf_counter() - began, 1), "cpu_seconds": round(_cpu_seconds() - cpu, 1)}
 
 
-def _timed(work: Callable[[T], object], inputs: Sequence[T]) -> Figures:
+def _best_times(work: Callable[[T], object], inputs: Sequence[T]) -> Figures:
     """The median over the inputs of each one's best time, and the mean CPU time."""
     work(inputs[0])
     best, cpu = [float("inf")] * len(inputs), _cpu_seconds()
     for _ in range(ROUNDS):
         for at, given in enumerate(inputs):
-            began = time.perf_counter()
-            work(given)
-            best[at] = min(best[at], time.perf_counter() - began)
+            best[at] = min(best[at], timed(partial(work, given)))
     spent = (_cpu_seconds() - cpu) / (ROUNDS * len(inputs))
     return {"ms": round(1000 * median(best), 2), "cpu_ms": round(1000 * spent, 2)}
 
@@ -88,13 +87,13 @@ def _words(corpus: Corpus, texts: Sequence[str], reach: Reach, *, compare: bool)
         return [score for _, score in bm25.search(corpus.index, terms, reach, DEPTH)]
 
     if not (compare and find_spec("bm25s")):
-        return {"ours": _timed(ours, queries)}
+        return {"ours": _best_times(ours, queries)}
     reference = _reference(corpus)
 
     def theirs(terms: list[str]) -> Any:
         return reference.retrieve([terms], k=DEPTH, show_progress=False).scores[0]
 
-    figures: Figures = {"ours": _timed(ours, queries), "bm25s": _timed(theirs, queries)}
+    figures: Figures = {"ours": _best_times(ours, queries), "bm25s": _best_times(theirs, queries)}
     pairs = (pair for terms in queries for pair in zip(ours(terms), theirs(terms), strict=False))
     difference = max(abs(our - float(their)) for our, their in pairs)
     return figures | {"ratio": round(figures["ours"]["ms"] / figures["bm25s"]["ms"], 1), "score_difference": difference}
@@ -115,7 +114,7 @@ def _reference(corpus: Corpus) -> Any:
 
 def _meaning(index: Index, points: Sequence[Floats], reach: Reach, graph: bool) -> Figures:
     """The graph is forced on every user here; `hnsw_used` says whether a search would take it."""
-    figures = {"exact": _timed(lambda point: vectors.scan(index, point, reach, DEPTH), points)}
+    figures = {"exact": _best_times(lambda point: vectors.scan(index, point, reach, DEPTH), points)}
     if not graph:
         return figures
 
@@ -124,7 +123,7 @@ def _meaning(index: Index, points: Sequence[Floats], reach: Reach, graph: bool) 
         return len(true.keys() & found.keys()) / len(true)
 
     return figures | {
-        "hnsw": _timed(lambda point: hnsw.search(index, point, reach, DEPTH), points),
+        "hnsw": _best_times(lambda point: hnsw.search(index, point, reach, DEPTH), points),
         "hnsw_recall": round(mean(map(recall, points)), 3),
         "hnsw_used": hnsw.suits(index, reach),
     }

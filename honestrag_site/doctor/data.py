@@ -11,14 +11,16 @@ from django.utils import timezone
 
 from accounts import commands
 from documents.models import Document, Folder, Version
+from documents.originals import digest, is_settled
 from honestrag_site import schema
-from honestrag_site.backups import archive, schedule
+from honestrag_site.backups import schedule
 from honestrag_site.doctor.findings import Finding, Findings, some_of
+from honestrag_site.doctor.machine import nearest_existing
 from retrieval import consistency
 from retrieval.models import Index
 
 OLDEST_PGVECTOR = (0, 8)
-GRACE = timedelta(hours=1)  # for a new original, whose version may not be committed yet
+GRACE = timedelta(hours=1)  # for a scheduled backup to be made
 
 
 def database() -> Findings:
@@ -82,7 +84,7 @@ def originals(*, deep: bool) -> Findings:
                 "or delete each document and add it again."
             )
             found.append(Finding("problem", f"The original is {fault} for {some_of(paths)}.", fix))
-    if orphans := sorted(filter(_is_old, stored - set(after) - set(before))):
+    if orphans := sorted(filter(is_settled, stored - set(after) - set(before))):
         detail = f"Files in the storage that belong to no document: {some_of(orphans)}."
         found.append(Finding("warning", detail, "Let a worker run; it removes them within an hour."))
     yield from found or [Finding("ok", f"All {len(after)} are stored{', and match their checksums' if deep else ''}.")]
@@ -91,15 +93,9 @@ def originals(*, deep: bool) -> Findings:
 def _differs(name: str, sha256: str) -> bool:
     try:
         with default_storage.open(name) as original:
-            return archive.digest_of(original) != sha256
+            return digest(original) != sha256
     except OSError:
         return True
-
-
-def _is_old(name: str) -> bool:
-    with suppress(FileNotFoundError):
-        return timezone.now() - default_storage.get_modified_time(name) > GRACE
-    return False
 
 
 def documents() -> Findings:
@@ -117,7 +113,7 @@ def backups() -> Findings:
     hours, folder = settings.RAG_BACKUP_HOURS, settings.RAG_BACKUP_DIR
     made, failed = schedule.latest("backup.made"), schedule.latest("backup.failed")
     last = f"The last was made {made:%Y-%m-%d %H:%M} UTC." if made else "None has been made."
-    if not os.access(next(place for place in (folder, *folder.parents) if place.exists()), os.W_OK):
+    if not os.access(nearest_existing(folder), os.W_OK):
         yield Finding("problem", f"This user cannot write to {folder}.", "Set RAG_BACKUP_DIR to a folder of theirs.")
     elif not hours:
         yield Finding("off", f"RAG_BACKUP_HOURS is not set, so none is scheduled. {last}")

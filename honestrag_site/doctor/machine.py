@@ -35,6 +35,11 @@ def storage() -> Findings:
         yield Finding("problem", "A file came back other than it was written.", "Check the disk or the bucket.")
 
 
+def nearest_existing(place: Path) -> Path:
+    """The folder itself, or the one in which it would be made."""
+    return next(folder for folder in (place, *place.parents) if folder.exists())
+
+
 def disks() -> Findings:
     places = {
         "RAG_DATA_DIR": settings.RAG_DATA_DIR,
@@ -44,7 +49,7 @@ def disks() -> Findings:
     }
     by_disk: dict[int, tuple[int, list[str]]] = {}
     for name, place in places.items():
-        existing = next(folder for folder in (place, *place.parents) if folder.exists())
+        existing = nearest_existing(place)
         by_disk.setdefault(existing.stat().st_dev, (shutil.disk_usage(existing).free, []))[1].append(name)
     for free, names in by_disk.values():
         amount = f"{free / 2**30:.1f} GB" if free >= LOW else f"{free // 2**20} MB"

@@ -68,7 +68,7 @@ def _reachable(path: Path) -> bool:
 
 def _wait_for(documents: QuerySet[Document], stand_in: StandIn) -> None:
     wanted = set(documents.values_list("pk", flat=True))
-    busy = Document.objects.filter(status__in=[Document.Status.QUEUED, Document.Status.PROCESSING])
+    busy = Document.objects.filter(status__in=Document.BUSY)
     shape = "{l_bar}{bar}| {n:.1f}/{total} files [{elapsed}<{remaining}]"
     with commands.bar("Ingesting", total=len(wanted), bar_format=shape) as bar:
         while left := [progress for pk, progress in busy.values_list("pk", "progress") if pk in wanted]:

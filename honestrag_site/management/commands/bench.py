@@ -1,5 +1,3 @@
-from argparse import ArgumentTypeError
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -7,19 +5,11 @@ from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
 from accounts import commands
+from accounts.commands import up_to
 from answering.evaluation.cases import read_cases
 from honestrag_site.bench import report, run, throwaway, usual
 from honestrag_site.bench.figures import Figures
 from honestrag_site.bench.size import measure as measure_size
-
-
-def _up_to(most: int) -> Callable[[str], int]:
-    def number(text: str) -> int:
-        if not (text.isascii() and text.isdigit() and 1 <= int(text) <= most):
-            raise ArgumentTypeError(f"it must be a whole number from 1 to {most:,}, not {text!r}")
-        return int(text)
-
-    return number
 
 
 class Command(commands.Command):
@@ -30,10 +20,10 @@ class Command(commands.Command):
         add("folder", nargs="?", type=Path, metavar="FOLDER", help="the documents")
         add("--questions", type=Path, metavar="FILE", help="labelled questions, as `evaluate` reads them")
         add("--parts", nargs="+", choices=(*run.PARTS, "all"), help="(default: all but burst and load)")
-        add("--count", type=_up_to(10_000), default=24, metavar="N", help=f"questions to time {default}")
-        add("--users", type=_up_to(400), default=report.LOAD_USERS, metavar="N", help=f"in the load run {default}")
-        add("--seconds", type=_up_to(86_400), default=report.LOAD_SECONDS, metavar="N", help=f"of that run {default}")
-        add("--burst", type=_up_to(400), default=100, metavar="N", help=f"questions sent at once {default}")
+        add("--count", type=up_to(10_000), default=24, metavar="N", help=f"questions to time {default}")
+        add("--users", type=up_to(400), default=report.LOAD_USERS, metavar="N", help=f"in the load run {default}")
+        add("--seconds", type=up_to(86_400), default=report.LOAD_SECONDS, metavar="N", help=f"of that run {default}")
+        add("--burst", type=up_to(400), default=100, metavar="N", help=f"questions sent at once {default}")
         add("--size", type=int, action="append", default=[], metavar="N", help="search N synthetic chunks; repeatable")
         add("--json", action="store_true", help="print every figure as JSON, and the table on stderr")
 
