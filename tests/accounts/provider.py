@@ -4,41 +4,30 @@ import base64
 import hashlib
 import json
 import secrets
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import jwt
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from tests import loopback
+
 CLIENT_ID, CLIENT_SECRET = "honestrag", "a secret of the tests"
 
 
-class Provider(ThreadingHTTPServer):
+class Provider(loopback.Server):
     """It signs in `person`, a dict of claims, or declines if that is None. `spoiled` overrides claims of the token."""
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(Handler)
         self.key = rsa.generate_private_key(65537, 2048)
         self.person, self.spoiled, self.codes, self.tokens = None, {}, {}, {}
-        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
-
-    def stop(self):
-        self.shutdown()
-        self.server_close()
+        self.start()
 
 
-class Handler(BaseHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
+class Handler(loopback.Handler):
     def reply(self, status, body=None, **headers):
-        self.send_response(status)
-        for name, value in {"Content-Type": "application/json", **headers}.items():
-            self.send_header(name, value)
-        self.end_headers()
+        self.begin(status, {"Content-Type": "application/json", **headers})
         self.wfile.write(json.dumps(body).encode())
 
     def do_GET(self):
@@ -62,7 +51,7 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         provider = self.server
-        given = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
+        given = dict(parse_qsl(self.body().decode()))
         asked, person = provider.codes.pop(given["code"], ({}, None))
         challenge = base64.urlsafe_b64encode(hashlib.sha256(given["code_verifier"].encode()).digest()).rstrip(b"=")
         expected = CLIENT_SECRET, asked.get("redirect_uri"), asked.get("code_challenge")

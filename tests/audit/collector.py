@@ -1,16 +1,15 @@
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
+from tests import loopback
 
-class Receiver(ThreadingHTTPServer):
+
+class Receiver(loopback.Server):
     """An OTLP collector on loopback."""
 
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url, self.status, self.requests = f"http://127.0.0.1:{self.server_port}", 200, []
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        super().__init__(Handler)
+        self.status, self.requests = 200, []
+        self.start()
 
     @property
     def bytes(self):
@@ -22,12 +21,7 @@ class Receiver(ThreadingHTTPServer):
         return [s for b in batches for r in b.resource_spans for scope in r.scope_spans for s in scope.spans]
 
 
-class Handler(BaseHTTPRequestHandler):
+class Handler(loopback.Handler):
     def do_POST(self):
-        self.server.requests.append((self.path, self.headers, self.rfile.read(int(self.headers["Content-Length"]))))
-        self.send_response(self.server.status)
-        self.send_header("Content-Length", "0")
-        self.end_headers()
-
-    def log_message(self, *args):
-        pass
+        self.server.requests.append((self.path, self.headers, self.body()))
+        self.begin(self.server.status, {"Content-Length": "0"})

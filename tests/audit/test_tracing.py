@@ -16,7 +16,6 @@ from tests.helpers import ask
 def receiver():
     with Receiver() as server:
         yield server
-        server.shutdown()
     otlp.provider_for.cache_clear()
 
 
@@ -70,8 +69,7 @@ def test_an_outage_costs_one_warning(bikes, outsider, receiver, settings, caplog
         receiver.status = status
         assert traced(outsider)["status"] == "answered"
         assert len(caplog.records) == warnings
-    receiver.shutdown()
-    receiver.server_close()
+    receiver.stop()
     for _ in range(2):
         assert traced(outsider)["status"] == "answered"
     assert ["RAG_OTLP_ENDPOINT" in record.getMessage() for record in caplog.records] == [True, True]

@@ -1,7 +1,6 @@
 import io
 import json
 import os
-import threading
 from contextlib import suppress
 
 import pytest
@@ -27,11 +26,9 @@ def doctor(*options):
 
 @pytest.fixture
 def endpoint(settings):
-    with Endpoint() as endpoint:
-        threading.Thread(target=endpoint.serve_forever, args=[0.01], daemon=True).start()
+    with Endpoint().start() as endpoint:
         settings.RAG_LLM_BASE_URL, settings.RAG_LLM_MODEL = endpoint.url, "small"
         yield endpoint
-        endpoint.shutdown()
 
 
 @pytest.mark.django_db(transaction=True)

@@ -1,7 +1,6 @@
 """One real server for all browser tests, with the example handbook, a PDF and a scripted LLM."""
 
 import shutil
-import threading
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -29,10 +28,8 @@ call_command("ingest", "handbook", "--tag", "staff")
 
 @pytest.fixture(scope="package")
 def endpoint():
-    with Endpoint() as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with Endpoint().start() as server:
         yield server
-        server.shutdown()
 
 
 @pytest.fixture

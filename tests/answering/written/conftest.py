@@ -1,5 +1,3 @@
-import threading
-
 import pytest
 
 from answering.results import Fact, Sources, Token
@@ -14,11 +12,9 @@ from tests.answering.written.scripted import Endpoint, finish
 def endpoint(settings, monkeypatch):
     monkeypatch.setattr(llm_module, "PAUSE_SECONDS", 0)
     monkeypatch.setattr(llm_module, "HEARTBEAT_SECONDS", 0.05)
-    with Endpoint() as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with Endpoint().start() as server:
         settings.RAG_LLM_BASE_URL, settings.RAG_LLM_MODEL = server.url, "main"
         yield server
-        server.shutdown()
 
 
 @pytest.fixture

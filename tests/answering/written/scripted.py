@@ -4,9 +4,9 @@ import json
 import re
 import threading
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from answering.written import prompts
+from tests import loopback
 
 JOBS = {getattr(prompts, job.upper()): job for job in ("decompose", "rewrite", "extract", "verify", "write", "cover")}
 HANG = object()  # never reply
@@ -49,10 +49,9 @@ def _first_line(prompt):
     return claims((sentence, sentence))(prompt)
 
 
-class Endpoint(ThreadingHTTPServer):
+class Endpoint(loopback.Server):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        super().__init__(Handler, "/v1")
         self.requests = []
         self.queue = []  # replies to the next requests, whatever their job
         self.hanging, self.dropped = threading.Event(), threading.Event()
@@ -71,9 +70,9 @@ class Endpoint(ThreadingHTTPServer):
         return next(request["messages"][-1]["content"] for request in self.requests if request["job"] == job)
 
 
-class Handler(BaseHTTPRequestHandler):
+class Handler(loopback.Handler):
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        request = json.loads(self.body())
         system = " ".join(message["content"] for message in request["messages"][:-1])
         job = next((job for text, job in JOBS.items() if text in system), None)
         self.server.requests.append(request | {"job": job, "key": self.headers["Authorization"]})
@@ -94,12 +93,6 @@ class Handler(BaseHTTPRequestHandler):
         self.connection.settimeout(PATIENCE)
         if self.connection.recv(1) == b"":
             self.server.dropped.set()
-
-    def begin(self, status, headers):
-        self.send_response(status)
-        for name, value in headers.items():
-            self.send_header(name, value)
-        self.end_headers()
 
     def complete(self, said):
         choice = {"message": {"role": "assistant", "content": said.content}, "finish_reason": said.finish}
@@ -124,9 +117,6 @@ class Handler(BaseHTTPRequestHandler):
 
     def event(self, choice):
         self.wfile.write(f"data: {_message('chat.completion.chunk', choice)}\n\n".encode())
-
-    def log_message(self, *args):
-        pass
 
 
 def _message(kind, choice, **more):
