@@ -28,6 +28,7 @@ BASIS = {
     "second_embedder": "the second embedder",
     "reranker": "the reranker",
     "reader": "the reader",
+    "entailment": "the entailment model",
     "gate_fingerprint": "the gate",
     "llm": "the LLM",
     "chunker": "the chunker",
@@ -37,7 +38,6 @@ BASIS = {
     "rerank": "reranking",
     "expansion": "query expansion",
 }
-WRITTEN_BASIS = BASIS | {"entailment": "the entailment model"}
 
 
 @dataclass
@@ -134,8 +134,7 @@ def changed_settings(then: Json) -> list[str]:
     asked, index = Question("", then["format"]), indexes.active()
     now = records.models_of(asked, index) | index.settings | {"mode": "hybrid", "rerank": True, "expansion": True}
     now["gate_fingerprint"] = gate.fitted().fingerprint
-    basis = BASIS if asked.format == "quotes" else WRITTEN_BASIS
-    changed = [words for name, words in basis.items() if then.get(name) != now.get(name)]
+    changed = [words for name, words in BASIS.items() if then.get(name) != now.get(name)]
     return changed + ["RAG_GATE"] * (then["gate"] != settings.RAG_GATE)
 
 

@@ -88,3 +88,5 @@ def test_it_says_when_documents_or_models_have_changed_enough(library, settings)
     assert "Changed since: the reranker, the documents" in run("calibrate")[1]
     with pytest.raises(CommandError, match="differs from what answers now in the reranker"):
         run("calibrate", "--run", record.short_id)
+    settings.RAG_ENTAILMENT_MODEL = "another"
+    assert "the reranker, the entailment model" in staleness()[0]
