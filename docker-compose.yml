@@ -23,7 +23,10 @@ x-role: &role
 services:
   database:
     image: pgvector/pgvector:pg18
-    command: [postgres, -c, max_connections=200, -c, shared_buffers=1GB, -c, jit=off, -c, log_min_error_statement=panic]
+    # The last three keep failed statements and their rows, which may quote a document, out of its log.
+    command: >-
+      postgres -c max_connections=200 -c shared_buffers=1GB -c jit=off
+      -c log_min_error_statement=panic -c log_min_messages=log -c log_error_verbosity=terse
     restart: unless-stopped
     shm_size: 1gb
     environment:
