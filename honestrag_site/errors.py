@@ -15,6 +15,7 @@ from accounts.commands import in_words
 from answering.written.llm import LlmUnavailable
 from documents import outages
 from inference.errors import SetupError, TooLong
+from retrieval.turns import Overloaded
 
 logger = logging.getLogger(__name__)
 RETRY = {"Retry-After": "5"}
@@ -29,6 +30,9 @@ def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
         error = exceptions.ParseError("The request is nested too deeply.")
     elif isinstance(error, exceptions.ValidationError):
         return Response({"detail": in_words(error.detail), "fields": error.detail}, 400)
+    elif isinstance(error, Overloaded):
+        reply = {"detail": str(error), "code": error.default_code}
+        return Response(reply, 503, headers={"Retry-After": str(error.wait)})
     elif isinstance(error, LlmUnavailable):
         return Response({"detail": str(error), "code": "llm_unavailable"}, 503)
     elif isinstance(error, SetupError):

@@ -97,7 +97,8 @@ class OpenAiView(APIView):
     def handle_exception(self, exc: Exception) -> Response:
         response = super().handle_exception(exc)
         kind = "server_error" if response.status_code >= 500 else "invalid_request_error"
-        response.data["error"] = {"message": response.data["detail"], "type": kind, "param": None, "code": None}
+        code = response.data.get("code")
+        response.data["error"] = {"message": response.data["detail"], "type": kind, "param": None, "code": code}
         return response
 
 

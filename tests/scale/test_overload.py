@@ -61,6 +61,8 @@ def test_a_wait_has_an_end_and_a_cached_answer_needs_no_turn(client, settings):
     settings.RAG_QUEUE_SECONDS = 0.01
     assert all(is_refusal(client.post(route, body)) for route, body in ASKING.items() if "stream" not in route)
     assert is_refusal(client.get("/search?q=vacation"))
+    chat = client.post("/v1/chat/completions", ASKING["/v1/chat/completions"]).json()
+    assert chat["code"] == chat["error"]["code"] == "overloaded"
     name, error = events_of(client.post("/api/v1/query/stream", {"question": QUESTION}))[-1]
     assert (name, error["code"]) == ("error", "overloaded")
     assert client.post("/api/v1/query", {"question": "Vacation?"}).json()["cached"]
