@@ -6,7 +6,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from accounts import commands
 from accounts.commands import up_to
-from answering.evaluation.cases import read_cases
+from answering.evaluation.sets import read_set
 from honestrag_site.bench import report, run, throwaway, usual
 from honestrag_site.bench.figures import Figures
 from honestrag_site.bench.size import measure as measure_size
@@ -49,7 +49,7 @@ def _plan(folder: Path | None, options: dict[str, Any]) -> run.Plan:
         raise CommandError("Give a FOLDER of documents with --questions FILE, or --size N.")
     if not folder.is_dir():
         raise CommandError(f"{folder} is not a folder.")
-    questions = [case.question for case in read_cases(options["questions"])]
+    questions = [case.question for case in read_set(options["questions"])]
     if not questions:
         raise CommandError(f"{options['questions']} holds no question.")
     chosen = options["parts"] or run.USUAL_PARTS
