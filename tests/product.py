@@ -68,14 +68,19 @@ class Product:
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    def start(self, *arguments):
-        command = [self.command, "serve", "--port", str(self.port), *map(str, arguments)]
+    def launch(self, command):
         with self.log.open("wb") as log:
             self.server = subprocess.Popen(
                 command, env=self.env, cwd=self.scratch, stdin=subprocess.DEVNULL, stdout=log, stderr=log
             )
-        eventually(lambda: self.server.poll() is not None or "is running" in self.log.read_text(), 1200)
+
+    def is_up(self):
         assert self.server.poll() is None, self.log.read_text()
+        return "is running" in self.log.read_text()
+
+    def start(self, *arguments):
+        self.launch([self.command, "serve", "--port", str(self.port), *map(str, arguments)])
+        eventually(self.is_up, 1200)
 
     def setup_link(self):
         return eventually(lambda: re.search(r"http\S+/setup/\S+", self.log.read_text()))[0]

@@ -37,14 +37,8 @@ class Role(Product):
     def _here(self, command):
         return [self.ours.get(word, word.replace("8000", str(self.port))) for word in command]
 
-    def launch(self):
-        with self.log.open("wb") as log:
-            options = {"env": self.env, "cwd": self.scratch, "stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
-            self.server = subprocess.Popen(self._here(self.service["command"]), **options)
-
-    def is_up(self):
-        assert self.server.poll() is None, self.log.read_text()
-        return "is running" in self.log.read_text()
+    def begin(self):
+        self.launch(self._here(self.service["command"]))
 
     def is_healthy(self):
         command = self._here(self.service["healthcheck"]["test"][1:])
@@ -76,7 +70,7 @@ def roles(tmp_path, database, bucket):
     roles = [Role(tmp_path / str(at), service, tmp_path / "folder", shared) for at, service in enumerate(services)]
     try:
         for role in roles:  # all at once, on a database that none has set up
-            role.launch()
+            role.begin()
         eventually(lambda: all(role.is_up() for role in roles), 1200)
         yield roles
     finally:
