@@ -11,13 +11,9 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 from storages.backends.s3 import S3Storage
 
-from inference.errors import SetupError
+from documents.outages import StorageUnavailable
 
 OURS = re.compile(r"[0-9a-f]{32}")  # as `originals.store` names a file
-
-
-class StorageUnavailable(SetupError):
-    pass
 
 
 @contextmanager

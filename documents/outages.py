@@ -1,4 +1,4 @@
-"""Failures that are nobody's mistake and pass by themselves: the database is away, or a disk is full."""
+"""Failures that are nobody's mistake and pass by themselves: the database or bucket is away, or a disk is full."""
 
 import errno
 import shutil
@@ -11,11 +11,15 @@ import psycopg
 from django.conf import settings
 from django.db import OperationalError
 
-from inference.errors import NO_ROOM
+from inference.errors import NO_ROOM, SetupError
 
 RESERVE = 64 * 2**20  # bytes that originals and backups leave free, so that the database keeps running
 NEARLY_NOTHING = 32 * 2**20  # PostgreSQL takes room for its log 16 MB at a time
 _LOST = (OperationalError, psycopg.OperationalError, psycopg.InterfaceError)
+
+
+class StorageUnavailable(SetupError):
+    """The bucket of originals cannot be used."""
 
 
 class Outage(NamedTuple):
@@ -44,6 +48,8 @@ def behind(error: BaseException | None) -> Outage | None:
     if any(isinstance(cause, _LOST) for cause in causes):
         # With no room for its log, PostgreSQL stops without telling its clients why.
         return DISK_FULL if database_lacks_room() else DATABASE
+    if isinstance(error, StorageUnavailable):
+        return Outage("storage_unavailable", str(error))
     return None
 
 

@@ -2,11 +2,12 @@ from datetime import timedelta
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
 from django.utils import timezone
 
 from documents import actions, originals, steps
-from documents.bucket import StorageUnavailable
 from documents.models import Version
+from documents.outages import StorageUnavailable
 from honestrag_site import sharing
 from honestrag_site.environment import BadSetting
 from tests.helpers import api_client, drain, pdf_of, texts_found
@@ -51,16 +52,19 @@ def test_an_original_is_stored_read_served_and_deleted_in_the_bucket(
     assert keys(bucket) == foreign
 
 
-def test_storage_that_fails_is_named_and_costs_no_file_a_try(library, owner, use, bucket):
+def test_storage_that_fails_is_named_and_costs_no_file_a_try(library, owner, use, bucket, client):
     use(bucket.settings)
     library.write("a.txt", "The pump is red.")
-    library.queue()
+    [document] = library.queue()
     use({"RAG_S3_BUCKET": "absent"})
     with pytest.raises(StorageUnavailable, match="NoSuchBucket"):
         originals.check_storage()
     upload = {"file": SimpleUploadedFile("b.txt", b"The fan is blue."), "tags": "everyone"}
     reply = api_client(owner).post("/api/v1/documents", upload, format="multipart")
     assert (reply.status_code, "RAG_S3" in reply.json()["detail"]) == (503, True)
+    client.force_login(owner)
+    client.raise_request_exception = False
+    assert client.get(reverse("download", args=[document.pk])).status_code == 503
     with pytest.raises(StorageUnavailable):
         drain()
     assert Version.objects.get().tries == 0
