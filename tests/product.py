@@ -19,6 +19,7 @@ from pathlib import Path
 import psutil
 
 COMMAND = str(Path(sys.executable).with_name("honestrag"))
+CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 LOOPBACK = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 

@@ -18,7 +18,7 @@ from honestrag_site.postgres import EmbeddedPostgres
 from tests.access.proxy import nginx
 from tests.accounts.helpers import PASSWORD
 from tests.accounts.provider import CLIENT_ID, CLIENT_SECRET, Provider
-from tests.product import Product, eventually, free_port
+from tests.product import CHROMIUM, Product, eventually, free_port
 
 QUESTION = "How many days of annual leave do employees get?"
 
@@ -47,7 +47,7 @@ def site(tmp_path_factory):
         stack.callback(product.stop)
         product.start("handbook")
         trust = ssl.create_default_context(cafile=stack.enter_context(nginx(scratch, port, product.url)))
-        browser = stack.enter_context(sync_playwright()).chromium.launch(executable_path="/usr/bin/chromium")
+        browser = stack.enter_context(sync_playwright()).chromium.launch(executable_path=CHROMIUM)
         stack.callback(browser.close)
         yield SimpleNamespace(
             url=f"https://localhost:{port}", port=port, product=product, provider=provider, trust=trust, browser=browser

@@ -1,14 +1,13 @@
 """The real server through other people's clients."""
 
 import asyncio
-import shutil
 
 import openai
 import pytest
 from mcp import Client, StdioServerParameters
 from playwright.sync_api import sync_playwright
 
-from tests.product import COMMAND
+from tests.product import CHROMIUM, COMMAND
 
 GERMANY = "How many vacation days do employees get in Germany?"
 
@@ -72,7 +71,7 @@ def test_an_mcp_client_searches_and_asks_until_its_token_is_revoked(served, remo
 
 def test_the_docs_page_is_served_locally_and_breaks_no_policy(served):
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
         errors, addresses = [], []
         page.on("console", lambda message: message.type == "error" and errors.append(message.text))
         page.on("request", lambda request: addresses.append(request.url))

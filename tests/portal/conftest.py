@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.answering.written.scripted import Endpoint
 from tests.helpers import EXAMPLES, pdf_of
 from tests.portal.browsing import DESKTOP, PASSWORD, Visitor
-from tests.product import Product, eventually
+from tests.product import CHROMIUM, Product, eventually
 
 PATIENCE_MS = 120_000
 FILES = {
@@ -60,7 +60,7 @@ def product(tmp_path_factory, endpoint):
 def browser():
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium") or shutil.which("google-chrome"))
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
 
 
 @pytest.fixture

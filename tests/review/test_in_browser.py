@@ -6,7 +6,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-from tests.product import Product, eventually
+from tests.product import CHROMIUM, Product, eventually
 
 PASSWORD = "a long and private phrase"
 QUESTION = "How much does a bicycle locker cost?"
@@ -46,7 +46,7 @@ def product(tmp_path):
 def page(product):
     complaints = []
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path="/usr/bin/chromium")
+        browser = playwright.chromium.launch(executable_path=CHROMIUM)
         page = browser.new_context(base_url=product.url).new_page()
         page.set_default_timeout(120_000)
         page.on("console", lambda message: "Content Security Policy" in message.text and complaints.append(message))
