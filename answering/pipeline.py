@@ -64,6 +64,8 @@ class Run:
                 yield from _replay(content)
             else:
                 with turns.turn():
+                    # What the user may read can have changed during the wait.
+                    key = key and records.cache_key(self.user, self.asked, query)
                     content = yield from self._afresh()
                 query.cache_key = key
             self.snapshot.answer = answer = self._completed(content)

@@ -7,6 +7,7 @@ import re
 
 from answering.checks import entailment
 from answering.reading import Reading, topic_of, with_header
+from inference.errors import TooLong
 
 LONGEST_LEAD = 400  # characters of the unit and the one before it
 LONGEST_ANSWER = 120
@@ -38,4 +39,7 @@ def opinion_on(statement: str, reading: Reading) -> entailment.Opinion:
     before = reading.passage.units[max(reading.position - 1, 0)].start
     short = reading.unit.end - before < LONGEST_LEAD
     text = reading.passage.text[before : reading.unit.end] if short else with_header(reading)
-    return entailment.judge([(f"{topic_of(reading.passage)}: {text}", statement)])[0]
+    try:
+        return entailment.judge([(f"{topic_of(reading.passage)}: {text}", statement)])[0]
+    except TooLong:  # a question that only just fitted, with the answer in it
+        return entailment.Opinion(0.0, 0.0)

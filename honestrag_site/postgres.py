@@ -25,7 +25,7 @@ USER = "honestrag"
 START_SECONDS = 300  # recovery after a crash can take minutes
 LONGEST_SOCKET_FOLDER = 85  # a socket's whole path has at most 103 bytes on macOS, 107 on Linux
 SERVER_OPTIONS = [
-    *("listen_addresses=", "unix_socket_directories=.", "jit=off"),
+    *("listen_addresses=", "unix_socket_directories=.", "jit=off", "max_connections=300"),
     # A failed statement, its message and its details may all quote a document.
     *("log_min_error_statement=panic", "log_min_messages=log", "log_error_verbosity=terse"),
 ]

@@ -24,6 +24,7 @@ from honestrag_site.environment import is_loopback as is_loopback
 from inference.errors import SetupError
 
 logger = logging.getLogger(__name__)
+THREADS = 24  # at least
 EVERY_ADDRESS = ("0.0.0.0", "::")
 
 
@@ -79,7 +80,7 @@ def serving(listener: socket.socket) -> Iterator[None]:
     server = create_server(
         get_wsgi_application(),
         sockets=[listener],
-        threads=overload.places() + overload.SPARE_THREADS,
+        threads=max(THREADS, overload.places() + overload.SPARE_THREADS),
         ident="HonestRAG",
         url_scheme=urlsplit(settings.RAG_PUBLIC_URL).scheme or "http",  # behind a TLS proxy, every request was https
         max_request_body_size=4 * MAX_BYTES,

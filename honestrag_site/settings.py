@@ -46,8 +46,8 @@ RAG_INDEX_TASK = "retrieval.tasks.index_version"
 
 RAG_VECTOR_SEARCH = env.choice("RAG_VECTOR_SEARCH", ("exact", "hnsw"))
 RAG_HNSW_BUILD_MB = env.integer("RAG_HNSW_BUILD_MB", 2048, least=64, most=1_000_000)
-RAG_QUESTIONS_AT_ONCE = env.integer("RAG_QUESTIONS_AT_ONCE", 2, least=1, most=256)
-RAG_QUEUE_LENGTH = env.integer("RAG_QUEUE_LENGTH", 30, least=0, most=400)
+RAG_QUESTIONS_AT_ONCE = env.integer("RAG_QUESTIONS_AT_ONCE", 2, least=1, most=64)
+RAG_QUEUE_LENGTH = env.integer("RAG_QUEUE_LENGTH", 30, least=0, most=200)
 RAG_QUEUE_SECONDS = env.integer("RAG_QUEUE_SECONDS", 50, least=1, most=3600)
 
 RAG_GATE = env.choice("RAG_GATE", ("model", "formula"))

@@ -53,14 +53,15 @@ def identity(name: str) -> str:
 def folder_of(role: Role, name: str, cache_dir: Path, known_as: str = "") -> Path:
     """Where the model is or will be. An earlier layout's folder serves on where the weights are no longer at hand."""
     wanted = _folder(LAYOUT, role, name, cache_dir, known_as)
-    if wanted.exists():
+    if wanted.exists() or not (earlier := _earlier(role, name, cache_dir, known_as)):
         return wanted
-    for layout in range(LAYOUT - 1, 0, -1):
-        earlier = _folder(layout, role, name, cache_dir, known_as)
-        if earlier.exists():
-            at_hand = known_as in ("", identity(name)) and Path(Manifest.load(earlier).source).is_dir()
-            return wanted if at_hand else earlier
-    return wanted
+    at_hand = known_as in ("", identity(name)) and Path(Manifest.load(earlier).source).is_dir()
+    return wanted if at_hand else earlier
+
+
+def _earlier(role: Role, name: str, cache_dir: Path, known_as: str) -> Path | None:
+    folders = (_folder(layout, role, name, cache_dir, known_as) for layout in range(LAYOUT - 1, 0, -1))
+    return next((folder for folder in folders if folder.exists()), None)
 
 
 def _folder(layout: int, role: Role, name: str, cache_dir: Path, known_as: str) -> Path:
@@ -83,8 +84,11 @@ def prepare(role: Role, name: str, cache_dir: Path, *, known_as: str = "") -> Pa
             draft = folder.with_suffix(".draft")
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir()
+            # The weights that made the stored vectors, rather than the hub's newest.
+            earlier = _earlier(role, name, cache_dir, known_as)
+            source = Manifest.load(earlier).source if earlier else name
             # A child process, so that the one that serves never loads torch.
-            command = [sys.executable, "-P", "-m", "inference.export", role, name, str(draft)]
+            command = [sys.executable, "-P", "-m", "inference.export", role, source, str(draft)]
             done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
             if done.returncode:
                 shutil.rmtree(draft)

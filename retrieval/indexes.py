@@ -5,15 +5,16 @@ from dataclasses import asdict
 from datetime import timedelta
 from functools import cache
 
-from django.db import transaction
+from django.db import OperationalError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
+from psycopg.errors import LockNotAvailable
 
 from accounts.locks import lock_until_commit
 from documents import publishing, steps
 from documents.models import Chunk, Document, Scope, Version
 from retrieval import hnsw, recipes, vectors
-from retrieval.models import Index
+from retrieval.models import Index, Pack, Segment
 from retrieval.recipes import Recipe
 
 logger = logging.getLogger(__name__)
@@ -96,10 +97,23 @@ def switch_to(index: Index) -> bool:
 def drop_retired(grace: timedelta = GRACE) -> None:
     for index in Index.objects.filter(state=Index.State.RETIRED, since__lte=timezone.now() - grace):
         # Dropping a table would wait for the build of its graph, and every change would wait behind that.
-        with steps.lease(hnsw.lease_name(index)) as idle, transaction.atomic():
-            if not idle:
-                continue
-            hold(exclusively=True)
+        with steps.lease(hnsw.lease_name(index)) as idle:
+            if idle:
+                _drop(index)
+
+
+def _drop(index: Index) -> None:
+    with transaction.atomic():
+        hold(exclusively=True)
+        Pack.objects.filter(index=index).delete()
+        Segment.objects.filter(index=index).delete()
+        Chunk.objects.filter(index_id=index.pk).delete()
+    # Dropping the vectors' table stops every search while it runs or waits, as for a backup. So it waits only briefly.
+    try:
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SET LOCAL lock_timeout = '1s'")
             vectors.drop_table(index)
-            Chunk.objects.filter(index_id=index.pk).delete()
             index.delete()
+    except OperationalError as error:
+        if not isinstance(error.__cause__, LockNotAvailable):
+            raise

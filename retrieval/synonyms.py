@@ -6,7 +6,7 @@ import re
 import uuid
 
 from django.core.exceptions import ValidationError
-from django.db import models, transaction
+from django.db import connection, models, transaction
 
 from accounts import audit
 from accounts.models import User
@@ -46,7 +46,9 @@ class Synonym(models.Model):
 
 
 def groups() -> tuple[tuple[str, ...], ...]:
-    return tuple(phrases_in(words) for words in sorted(Synonym.objects.values_list("words", flat=True)))
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT words FROM retrieval_synonym")  # a cache hit has no time for the ORM
+        return tuple(phrases_in(words) for (words,) in sorted(cursor.fetchall()))
 
 
 def fingerprint() -> str:

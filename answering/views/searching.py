@@ -12,6 +12,7 @@ from answering.display.snippets import result_of
 from answering.presenting import Json
 from documents.views.library import tags_in_use
 from inference.errors import SetupError, TooLong
+from retrieval import turns
 from retrieval.search import Retriever
 from retrieval.serializers import SearchSerializer
 
@@ -37,8 +38,9 @@ def _outcome(user: User, serializer: SearchSerializer) -> Json:
         return {"problem": in_words(serializer.errors)}
     asked = serializer.validated_data
     try:
-        retriever = Retriever(user, asked["mode"], limits=asked["limits"])
-        passages = retriever.search(asked["query"], RESULTS)
+        with turns.turn():  # first, so that the user's scopes are those after the wait
+            retriever = Retriever(user, asked["mode"], limits=asked["limits"])
+            passages = retriever.search(asked["query"], RESULTS)
     except (TooLong, SetupError) as error:
         return {"problem": str(error)}
     results = [result_of(passage, asked["query"], retriever.index.recipe.language) for passage in passages]

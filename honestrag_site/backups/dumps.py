@@ -22,7 +22,7 @@ DUMP_OPTIONS = [
     "--lock-wait-timeout=10min",
 ]
 # pgvector before 0.8.4 has faults in parallel index builds.
-OPENING = b"BEGIN;\nSET max_parallel_maintenance_workers = 0;\n"
+OPENING = b"BEGIN;\nSET max_parallel_maintenance_workers = 0;\nSET maintenance_work_mem = '%dMB';\n"
 ONLY_SINCE_17 = b"\nSET transaction_timeout = 0;\n"
 
 
@@ -41,7 +41,7 @@ def load(sql: IO[bytes]) -> None:
         suppress(BrokenPipeError),  # psql has stopped, and says why
         cast(IO[bytes], process.stdin) as pipe,
     ):
-        pipe.write(OPENING + sql.read(4096).replace(ONLY_SINCE_17, b"\n", 1))
+        pipe.write(OPENING % settings.RAG_HNSW_BUILD_MB + sql.read(4096).replace(ONLY_SINCE_17, b"\n", 1))
         shutil.copyfileobj(sql, pipe)
         pipe.write(b"\nCOMMIT;\n")
 

@@ -10,7 +10,7 @@ from django.core.management.base import CommandError, CommandParser
 from accounts import commands
 from answering import gate
 from answering.evaluation import fitting
-from answering.evaluation.cases import read_cases
+from answering.evaluation.sets import read_set
 from answering.profiles import read
 from answering.requests import PASSAGES
 from retrieval.search import Retriever
@@ -29,7 +29,7 @@ class Command(commands.Command):
             action="append",
             required=True,
             metavar=("QUESTIONS", "USER", "COUNT"),
-            help="a JSON Lines file, a user who may read just its documents, and how many questions to draw",
+            help="a JSON Lines or CSV file, a user who may read just its documents, and how many questions to draw",
         )
         parser.add_argument("--max-false", type=float, default=0.15, help="the share of false answers to allow")
         parser.add_argument(
@@ -63,7 +63,7 @@ class Command(commands.Command):
 
 
 def _observe(file: str, user: str, most: int, keep: Path | None) -> list[fitting.Observation]:
-    cases = read_cases(Path(file))
+    cases = read_set(Path(file))
     random.Random(0).shuffle(cases)
     retriever = Retriever(commands.find_user(user))
     cases = [replace(case, question=retriever.expanded(case.question).question) for case in cases]

@@ -5,7 +5,7 @@ from django.core.management.base import CommandError, CommandParser
 
 from accounts import commands
 from honestrag_site import schema
-from honestrag_site.backups import making, series
+from honestrag_site.backups import archive, making, series
 
 
 class Command(commands.Command):
@@ -22,6 +22,8 @@ class Command(commands.Command):
         file = Path(target).resolve() if target else None
         if file is None or file.is_dir() or str(target).endswith("/"):
             file = series.Series("manual", file).next_file()
+        for draft in file.parent.glob(f"*{archive.DRAFT}"):
+            self.warn(f"{draft} is an unfinished backup. Delete it, unless one is being made now.")
         manifest = making.make(file)
         if not schema.pending():
             making.record(file, manifest)
