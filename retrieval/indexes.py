@@ -108,6 +108,7 @@ def _drop(index: Index) -> None:
         Pack.objects.filter(index=index).delete()
         Segment.objects.filter(index=index).delete()
         Chunk.objects.filter(index_id=index.pk).delete()
+        connection.check_constraints()  # inside a caller's transaction, pending checks would forbid the drop
     # Dropping the vectors' table stops every search while it runs or waits, as for a backup. So it waits only briefly.
     try:
         with transaction.atomic(), connection.cursor() as cursor:

@@ -2,9 +2,11 @@ from datetime import timedelta
 
 import pytest
 
+from accounts.models import Tag
 from answering import records
 from answering.models import Query
 from documents import actions
+from retrieval import turns
 from tests.helpers import ask
 
 QUESTION = "What colour are visitor badges?"
@@ -47,3 +49,15 @@ def test_no_answer_outlives_a_change_to_its_documents_or_permissions(library, fi
 def test_a_hidden_change_does_not_even_cost_a_hit(library, first, teammate):
     library.add("secret.md", "Visitor badges are red.", "board")
     assert ask(teammate, QUESTION)["cached"]
+
+
+def test_a_tag_that_was_held_only_during_the_wait_in_the_queue_leaves_no_answer_behind(library, outsider, monkeypatch):
+    library.add("a.md", "Visitor badges are blue.", "hr")
+    enter = turns.line.enter
+    with monkeypatch.context() as waiting:
+        waiting.setattr(
+            turns.line, "enter", lambda **how: (outsider.tags.add(Tag.objects.get(name="hr")), enter(**how))
+        )
+        assert "blue" in ask(outsider, QUESTION)["answer"]
+    outsider.tags.clear()
+    assert ask(outsider, QUESTION)["status"] == "refused"

@@ -2,13 +2,14 @@ from datetime import timedelta
 
 import pytest
 from django.core.management import call_command
-from django.db import connection
+from django.db import connection, transaction
 
 from documents import actions
 from documents import tasks as reading_tasks
 from documents.models import Chunk, Document
 from retrieval import indexes, recipes, tasks, vectors
 from tests.helpers import drain, texts_found
+from tests.scale.building import elsewhere
 
 LONG = " ".join(f"The pump number {n} is checked on day {n}." for n in range(12))
 
@@ -60,3 +61,17 @@ def test_another_embedder_gets_its_own_table_and_lower_budgets(library, outsider
     assert (recipe.query_prefix, old.recipe.query_prefix) == ("", "query: ")
     assert recipe.budget().content >= 0.7 * 256
     assert len(texts_found(outsider, "pump inspection", mode="dense")) == Document.objects.get().chunk_count == 3
+
+
+@pytest.mark.django_db(transaction=True)
+def test_dropping_an_old_index_does_not_wait_for_a_backup(library, settings):
+    library.add("a.md", LONG)
+    old = indexes.active()
+    settings.RAG_CHUNK_TOKENS = 32
+    call_command("reindex")
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("LOCK documents_chunk IN ACCESS SHARE MODE")  # as pg_dump does
+        elsewhere(indexes.drop_retired, timedelta(0)).result(60)
+    assert vectors.table(old) in connection.introspection.table_names()
+    indexes.drop_retired(timedelta(0))
+    assert vectors.table(old) not in connection.introspection.table_names()
