@@ -13,7 +13,7 @@ from django.conf import settings
 
 from accounts import ratelimit
 from accounts.models import User
-from answering import presenting, quoting, records, tracing
+from answering import calibrated, presenting, quoting, records, tracing
 from answering.conflicts.detect import find_conflicts
 from answering.finding import Finder
 from answering.models import Query
@@ -23,7 +23,7 @@ from answering.requests import Question
 from answering.results import Draft, Fact, Sources, Stage, Step, Token
 from answering.scores import score
 from answering.written.compose import compose
-from retrieval import indexes
+from retrieval import indexes, turns
 from retrieval.search import Retriever
 from retrieval.serializers import sources_of
 
@@ -50,6 +50,7 @@ class Run:
         if settings.RAG_RATE_LIMIT:
             ratelimit.spend(f"questions {user.pk}", *settings.RAG_RATE_LIMIT)
         self.history = records.history(user, conversation) or list(asked.earlier)
+        calibrated.refresh()
         self.query, self.snapshot = records.blank(user, asked, conversation, indexes.active())
 
     def events(self) -> Generator[Event, None, None]:
@@ -62,7 +63,10 @@ class Run:
             if content:
                 yield from _replay(content)
             else:
-                content = yield from self._afresh()
+                with turns.turn():
+                    # What the user may read can have changed during the wait.
+                    key = key and records.cache_key(self.user, self.asked, query)
+                    content = yield from self._afresh()
                 query.cache_key = key
             self.snapshot.answer = answer = self._completed(content)
         except Exception as error:

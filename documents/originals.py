@@ -13,8 +13,9 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
+from django.conf import settings
 from django.core.files import File
-from django.core.files.storage import default_storage
+from django.core.files.storage import default_storage, storages
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import FileResponse, Http404
@@ -41,6 +42,13 @@ def digest(content: IO[bytes]) -> str:
     return sha256.hexdigest()
 
 
+def check_storage() -> None:
+    """Raises SetupError if there is a bucket and it cannot be listed."""
+    if settings.RAG_BUCKET:
+        # A storage of its own, as a worker must leave no open connection to its forks.
+        storages.create_storage(settings.RAG_BUCKET).check()  # type: ignore[attr-defined]
+
+
 def store(content: IO[bytes]) -> str:
     return default_storage.save(uuid.uuid4().hex, File(content))
 
@@ -52,12 +60,19 @@ def discard(versions: QuerySet[Version]) -> None:
     versions.delete()
 
 
+def is_settled(name: str) -> bool:
+    """False for a stored file so new that it may still be waiting for the commit of its version."""
+    with suppress(FileNotFoundError):
+        return timezone.now() - default_storage.get_modified_time(name) > timedelta(hours=1)
+    return False
+
+
 def remove_orphans() -> None:
-    """Remove files that a crash left without a version. A new file may still be waiting for its commit."""
+    """Remove files that a crash left without a version."""
     with suppress(FileNotFoundError):
         names = set(default_storage.listdir("")[1])
         for name in names - set(Version.objects.values_list("file", flat=True)):
-            if timezone.now() - default_storage.get_modified_time(name) > timedelta(hours=1):
+            if is_settled(name):
                 default_storage.delete(name)
 
 

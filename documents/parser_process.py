@@ -10,12 +10,14 @@ import sys
 import threading
 import time
 import traceback
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, ParamSpec, TypeVar, cast
 
 from documents.parsers.blocks import NotADocument, Unreadable
+from inference.errors import NO_ROOM
 
 logger = logging.getLogger(__name__)
 P = ParamSpec("P")
@@ -90,6 +92,9 @@ def when_orphaned(action: Callable[[], Any]) -> None:
 
 def _serve(pipe: Connection) -> None:
     when_orphaned(lambda: os.killpg(0, signal.SIGKILL))
+    # Our stderr is the server's log, and libraries quote the cells and fields that they warn about.
+    warnings.simplefilter("ignore")
+    logging.disable()
     with suppress(EOFError, BrokenPipeError):
         while True:
             function, args, kwargs = pipe.recv()
@@ -99,6 +104,9 @@ def _serve(pipe: Connection) -> None:
             except (Unreadable, NotADocument) as error:
                 result = error
             except Exception as error:
+                if isinstance(error, OSError) and error.errno in NO_ROOM:
+                    pipe.send((OSError(error.errno, error.strerror), ""))
+                    continue
                 # Only the place is passed on: the message may quote the document.
                 trace = "".join(traceback.format_tb(error.__traceback__))
                 result = Unreadable(f"The file seems damaged ({type(error).__name__}). Open it and save it anew.")

@@ -1,7 +1,6 @@
 """The first half of ingest: from a stored original to stored blocks. `settings.RAG_INDEX_TASK` is the second."""
 
 import json
-from dataclasses import asdict
 
 from django.conf import settings
 
@@ -31,19 +30,24 @@ def _read_batch(version: Version) -> None:
                 version.cursor = part.next
                 steps.checkpoint(version, document, READING_SHARE * part.next // max(part.total, part.next))
             return
-        earlier = [json.loads(data) for data in version.checkpoints.order_by("start").values_list("data", flat=True)]
+        batches = version.checkpoints.order_by("start").values_list("data", flat=True) if version.cursor else ()
+        earlier = [json.loads(data) for data in batches]
         parsed = parser.call(seconds, reading.assemble, [*earlier, part.data], version.name)
     except ParserStopped as error:
         raise steps.Setback(str(error)) from error
+    except FileNotFoundError as error:
+        reason = "The worker cannot find the stored file. Web and worker must share their data folder or bucket."
+        raise steps.Setback(reason) from error
     with steps.writing(version) as document:
         StoredBlock.objects.bulk_create(
             (
-                StoredBlock(version=version, position=at, group=b.group, data=asdict(b))
+                StoredBlock(version=version, position=at, group=b.group, data=vars(b))
                 for at, b in enumerate(parsed.blocks)
             ),
             batch_size=1000,
         )
-        version.checkpoints.all().delete()
+        if earlier:
+            version.checkpoints.all().delete()
         version.title, version.pages = parsed.title, parsed.pages
         version.metadata, version.warnings = parsed.metadata, parsed.warnings
         version.state = Version.State.INDEXING

@@ -5,15 +5,23 @@ import socket
 import time
 from datetime import timedelta
 
+from django.db import connection
 from django.db.models.functions import Now
+from django.utils import timezone
 from django.utils.module_loading import import_string
 from django_q.brokers import get_broker
 from django_q.signing import BadSignature, SignedPackage
 
-from documents import steps
+from documents import outages, steps
 from documents.models import Heartbeat
 
 SILENCE = timedelta(seconds=10)
+# The broker takes four statements for this, and not the oldest task.
+_TAKE = """
+    DELETE FROM django_q_ormq WHERE id = (
+        SELECT id FROM django_q_ormq WHERE key = %s AND lock <= %s ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED
+    ) RETURNING payload
+"""
 
 
 def own_name() -> str:
@@ -33,16 +41,20 @@ def alive() -> int:
     return Heartbeat.objects.filter(at__gt=Now() - SILENCE).count()
 
 
+def alive_here() -> bool:
+    return Heartbeat.objects.filter(at__gt=Now() - SILENCE, worker__startswith=f"{socket.gethostname()}:").exists()
+
+
 def queue_length() -> int:
     return int(get_broker().queue_size())
 
 
 def run_next_task() -> bool:
     """Take a task from the queue and run it here, as a worker would. False if there was none."""
-    broker = get_broker()
-    taken = broker.dequeue() if broker.queue_size() else None
-    for task_id, payload in taken or []:
-        broker.acknowledge(task_id)  # if we die now, the sweeper queues the work again
+    with connection.cursor() as cursor:
+        cursor.execute(_TAKE, [get_broker().list_key, timezone.now()])  # if we die now, the sweeper queues it again
+        taken = cursor.fetchall()
+    for (payload,) in taken:
         try:
             task = SignedPackage.loads(payload)
         except BadSignature:  # queued under another secret key
@@ -53,6 +65,7 @@ def run_next_task() -> bool:
 
 def help_out(seconds: float = 0.5) -> None:
     """One turn of a command that waits for the queue: it works if no worker does."""
+    outages.require_database_room()
     deadline = time.monotonic() + seconds
     if not alive() and (queue_length() or steps.requeue_abandoned()):
         while time.monotonic() < deadline and run_next_task():

@@ -5,9 +5,11 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 import django_stubs_ext
+from django.conf import global_settings
 
-from honestrag_site import api_settings, datadir
+from honestrag_site import api_settings, datadir, sharing
 from honestrag_site import environment as env
+from honestrag_site.logs import setup as logs
 from honestrag_site.postgres import EmbeddedPostgres
 from honestrag_site.profiles import PROFILE_MODELS
 
@@ -42,6 +44,12 @@ RAG_PARSE_SECONDS = env.integer("RAG_PARSE_SECONDS", 300, least=1, most=3600)
 RAG_WATCH_SECONDS = env.integer("RAG_WATCH_SECONDS", 3, least=1, most=86400)
 RAG_INDEX_TASK = "retrieval.tasks.index_version"
 
+RAG_VECTOR_SEARCH = env.choice("RAG_VECTOR_SEARCH", ("exact", "hnsw"))
+RAG_HNSW_BUILD_MB = env.integer("RAG_HNSW_BUILD_MB", 2048, least=64, most=1_000_000)
+RAG_QUESTIONS_AT_ONCE = env.integer("RAG_QUESTIONS_AT_ONCE", 2, least=1, most=64)
+RAG_QUEUE_LENGTH = env.integer("RAG_QUEUE_LENGTH", 30, least=0, most=200)
+RAG_QUEUE_SECONDS = env.integer("RAG_QUEUE_SECONDS", 50, least=1, most=3600)
+
 RAG_GATE = env.choice("RAG_GATE", ("model", "formula"))
 RAG_GATE_THRESHOLD = env.fraction("RAG_GATE_THRESHOLD")
 RAG_GATE_LLM_THRESHOLD = env.fraction("RAG_GATE_LLM_THRESHOLD")
@@ -64,6 +72,15 @@ RAG_OTLP_CONTENT = env.flag("RAG_OTLP_CONTENT")
 RAG_LANGFUSE_URL = env.address("RAG_LANGFUSE_URL", "https://langfuse.example.com")
 RAG_LANGFUSE_PUBLIC_KEY = env.text("RAG_LANGFUSE_PUBLIC_KEY")
 RAG_LANGFUSE_SECRET_KEY = env.text("RAG_LANGFUSE_SECRET_KEY")
+
+RAG_BACKUP_DIR = env.folder("RAG_BACKUP_DIR", RAG_DATA_DIR / "backups")
+RAG_BACKUP_HOURS = env.integer("RAG_BACKUP_HOURS", 0, least=0, most=8760)  # 0: none is scheduled
+RAG_BACKUP_KEEP = env.integer("RAG_BACKUP_KEEP", 7, least=1, most=10000)
+RAG_SKIP_UPGRADE_BACKUP = env.flag("RAG_SKIP_UPGRADE_BACKUP")
+RAG_LOG_FORMAT = env.choice("RAG_LOG_FORMAT", ("text", "json"))
+RAG_LOG_LEVEL = env.choice("RAG_LOG_LEVEL", ("warning", "info"))
+RAG_LOG_UNREDACTED = env.flag("RAG_LOG_UNREDACTED")
+RAG_METRICS_TOKEN = env.token("RAG_METRICS_TOKEN")
 
 RAG_SESSION_HOURS = env.integer("RAG_SESSION_HOURS", 168, least=1, most=8760)
 RAG_LOCKOUT_FAILURES = env.integer("RAG_LOCKOUT_FAILURES", 5, least=1, most=1000)
@@ -93,7 +110,8 @@ DATABASES = {"default": _database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 DEBUG = False
-SECRET_KEY = datadir.secret_key(RAG_DATA_DIR)
+RAG_SECRET_KEY = sharing.secret_key()
+SECRET_KEY = RAG_SECRET_KEY or datadir.secret_key(RAG_DATA_DIR)
 _public = urlsplit(RAG_PUBLIC_URL)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if _public.hostname:
@@ -133,7 +151,9 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "honestrag_site.middleware.observed",
     "honestrag_site.middleware.private_pages",
+    "honestrag_site.overload.Admission",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -168,6 +188,8 @@ MEDIA_ROOT = RAG_DATA_DIR / "originals"
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
+RAG_BUCKET = sharing.bucket()
+STORAGES = global_settings.STORAGES | {"default": RAG_BUCKET or {"BACKEND": "honestrag_site.storage.DurableStorage"}}
 
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["accounts.backends.Backend"]
@@ -204,11 +226,4 @@ Q_CLUSTER = {
     "log_level": "WARNING",
 }
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
-}
+LOGGING = logs.configuration(form=RAG_LOG_FORMAT, level=RAG_LOG_LEVEL, redacted=not RAG_LOG_UNREDACTED)

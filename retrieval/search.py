@@ -13,7 +13,7 @@ from accounts.models import User
 from documents.chunking.units import Unit
 from documents.models import Chunk
 from inference.models import Classifier, load
-from retrieval import bm25, indexes, profiles, second_look, sections, synonyms, tokens, vectors
+from retrieval import bm25, indexes, profiles, second_look, sections, synonyms, tokens, turns, vectors
 from retrieval.expansion import Expansion, expand
 from retrieval.fusion import reciprocal_rank_fusion, sigmoid
 from retrieval.models import Index
@@ -40,7 +40,8 @@ def reranker() -> Classifier:
 def search(
     user: User, query: str, *, top_k: int = 8, mode: Mode = "hybrid", rerank: bool = True, limits: Limits = NO_LIMITS
 ) -> list[Passage]:
-    return Retriever(user, mode, rerank, limits).search(query, top_k)
+    with turns.turn():  # first, so that the user's scopes are those after the wait
+        return Retriever(user, mode, rerank, limits).search(query, top_k)
 
 
 @dataclass
@@ -56,6 +57,7 @@ class Retriever:
         self.reach = reach_of(self.user, self.limits)
         self.index = self.trial or indexes.active()
 
+    @turns.turn()
     def search(self, query: str, top_k: int) -> list[Passage]:
         """The best passages first. Raises TooLong for a query that leaves the reranker no room."""
         expanded = self.expanded(query)

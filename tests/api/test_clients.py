@@ -1,14 +1,13 @@
 """The real server through other people's clients."""
 
 import asyncio
-import shutil
 
 import openai
 import pytest
 from mcp import Client, StdioServerParameters
 from playwright.sync_api import sync_playwright
 
-from tests.product import COMMAND
+from tests.product import CHROMIUM, COMMAND
 
 GERMANY = "How many vacation days do employees get in Germany?"
 
@@ -49,8 +48,7 @@ def test_models_are_listed_and_errors_are_the_clients_own(served):
 @pytest.mark.parametrize("remote", [False, True])
 def test_an_mcp_client_searches_and_asks_until_its_token_is_revoked(served, remote):
     name = f"agent{remote:d}"
-    served.output("adduser", name)
-    env = served.env | {"RAG_TOKEN": served.output("token", name).strip()}
+    env = served.env | {"RAG_TOKEN": served.tokens[name]}
     server = StdioServerParameters(command=COMMAND, args=["mcp", *["--url", served.url] * remote], env=env)
 
     async def use():
@@ -73,7 +71,7 @@ def test_an_mcp_client_searches_and_asks_until_its_token_is_revoked(served, remo
 
 def test_the_docs_page_is_served_locally_and_breaks_no_policy(served):
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page = playwright.chromium.launch(executable_path=CHROMIUM).new_page()
         errors, addresses = [], []
         page.on("console", lambda message: message.type == "error" and errors.append(message.text))
         page.on("request", lambda request: addresses.append(request.url))

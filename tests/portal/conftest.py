@@ -1,7 +1,6 @@
 """One real server for all browser tests, with the example handbook, a PDF and a scripted LLM."""
 
 import shutil
-import threading
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -9,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.answering.written.scripted import Endpoint
 from tests.helpers import EXAMPLES, pdf_of
 from tests.portal.browsing import DESKTOP, PASSWORD, Visitor
-from tests.product import Product, eventually
+from tests.product import CHROMIUM, Product, eventually
 
 PATIENCE_MS = 120_000
 FILES = {
@@ -17,20 +16,20 @@ FILES = {
     "start.md": b"# Start here\n\nThe orientation lists [the codes](runbooks/database-failover.md#error-codes).\n",
 }
 # The newcomer holds none of the handbook's tags, so to them the installation is empty.
-PEOPLE = f"""
+SET_UP = f"""
+from django.core.management import call_command
 from accounts.actions import add_user
 add_user("owner", password={PASSWORD!r}, admin=True, acting_user=None)
 add_user("teammate", password={PASSWORD!r}, tags=["staff"], acting_user=None)
 add_user("newcomer", password={PASSWORD!r}, tags=["kitchen"], roles=["Editor"], acting_user=None)
+call_command("ingest", "handbook", "--tag", "staff")
 """
 
 
 @pytest.fixture(scope="package")
 def endpoint():
-    with Endpoint() as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with Endpoint().start() as server:
         yield server
-        server.shutdown()
 
 
 @pytest.fixture
@@ -47,11 +46,10 @@ def product(tmp_path_factory, endpoint):
     folder = shutil.copytree(EXAMPLES, scratch / "handbook")
     for name, content in FILES.items():
         (folder / name).write_bytes(content)
-    product = Product(scratch, RAG_LLM_BASE_URL=endpoint.url, RAG_LLM_MODEL="scripted")
+    product = Product(scratch, RAG_LLM_BASE_URL=endpoint.url, RAG_LLM_MODEL="scripted").migrated()
     try:
         product.start()
-        product.output("shell", "-c", PEOPLE)
-        product.output("ingest", folder, "--tag", "staff")
+        product.output("shell", "--no-imports", "-c", SET_UP)
         eventually(lambda: product.call("GET", "health")[0] == 200)
         yield product
     finally:
@@ -62,7 +60,7 @@ def product(tmp_path_factory, endpoint):
 def browser():
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium") or shutil.which("google-chrome"))
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
 
 
 @pytest.fixture
