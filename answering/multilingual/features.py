@@ -12,6 +12,7 @@ from retrieval.passages import Passage
 
 Features = dict[str, float]
 COUNTED_PASSAGES = 8  # so that a wider search does not shift the signals
+USUAL_COVERAGE = 0.5
 HELD = 0.8  # of a word's fragments
 
 
@@ -66,18 +67,19 @@ class Signals:
         passage = reading.passage
         sentence = f"{sentence_of(reading)} {sentences.whole(reading.quote).text}"
         near, foreign = f"{passage.heading}\n{sentence}", is_foreign(self.question, passage)
-        native = not foreign
+        # Across languages no word is shared, which says nothing against an answer.
+        by_words = (passage.sparse_rank or 99) <= 3 or foreign
         return {
             "chance": math.log(chance / (1 - chance + 1e-9) + 1e-9),
             "relevance": reading.relevance,
             "passage_logit": reading.passage_logit,
             "similarity": passage.similarity or 0.3,
             "foreign": foreign,
-            "coverage": native * self._coverage(near),
-            "passage_coverage": native * self._coverage(_text(passage)),
+            "coverage": USUAL_COVERAGE if foreign else self._coverage(near),
+            "passage_coverage": USUAL_COVERAGE if foreign else self._coverage(_text(passage)),
             "unknown_nouns": min(self.unknown_nouns, 2),
             "wants_value": bool(self.measures),
-            "both_searches": (passage.dense_rank or 99) <= 3 and (passage.sparse_rank or 99) <= 3,
+            "both_searches": (passage.dense_rank or 99) <= 3 and by_words,
             "looked_up": looked_up(self.question, passage) is not None,
             "question_length": math.log1p(len(self.words)),
         }
