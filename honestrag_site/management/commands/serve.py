@@ -57,7 +57,7 @@ class Command(commands.Command):
             self.warn(f"Watching {folder}. Every user may read its new files, unless a .honestrag.yml gives them tags.")
         if not server.is_loopback(host) and address.startswith("http:"):
             self.warn("Passwords cross the network unencrypted. Put a TLS proxy in front, and set RAG_PUBLIC_URL.")
-        for warning in calibration.staleness() + ([] if self.with_worker else server.unshared()):
+        for warning in [*calibration.staleness(), *([] if self.with_worker else server.unshared())]:
             self.warn(warning)
         self.say(f"HonestRAG is running at {address}  (Ctrl-C stops it)")
         if setup.is_needed():
