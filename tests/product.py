@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -71,9 +72,12 @@ class Product:
 
     def launch(self, command):
         with self.log.open("wb") as log:
+            # Tests that a shell runs in the background ignore Ctrl-C, and the server would inherit that.
+            before = signal.signal(signal.SIGINT, signal.default_int_handler)
             self.server = subprocess.Popen(
                 command, env=self.env, cwd=self.scratch, stdin=subprocess.DEVNULL, stdout=log, stderr=log
             )
+            signal.signal(signal.SIGINT, before)
 
     def is_up(self):
         assert self.server.poll() is None, self.log.read_text()

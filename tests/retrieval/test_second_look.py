@@ -4,7 +4,7 @@ from retrieval import second_look
 from retrieval.search import search
 from tests.helpers import EXAMPLES
 
-REWORDED = "My gadget got nicked on the tube. Whom should I ring?"
+REWORDED = "Somebody nicked my computer on the tube. Whom do I tell?"
 
 
 @pytest.fixture
