@@ -4,7 +4,6 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
 
 from answering import restating
 from answering.checks import wording
@@ -61,10 +60,7 @@ class Signals:
         self.descriptive = (
             self.factual and words >= LEAST_PROSE and len(_ADDRESSING.findall(prose)) < ADDRESSING * words
         )
-        self._opinion_on = cache(self._ask_entailment_model)
-
-    def _ask_entailment_model(self, statement: str, position: int) -> Opinion:
-        return restating.opinion_on(statement, self.readings[position])
+        self._opinions: dict[tuple[int, int], Opinion] = {}  # fitting asks about one unit in every fold
 
     def _restated(self, reading: Reading) -> Features:
         """What the entailment model adds. It is asked only where it was found to help."""
@@ -72,8 +68,11 @@ class Signals:
         found: Features = {"left_open": 0, "checked": checked, "entailed": 0, "contradicted": 0}
         if not self.yes_no and not checked:
             return found
-        statement = restating.as_statement(self.question, reading.answer if checked else "")
-        opinion = self._opinion_on(statement, next(at for at, other in enumerate(self.readings) if other is reading))
+        unit = reading.passage.chunk_id, reading.position
+        if unit not in self._opinions:
+            statement = restating.as_statement(self.question, reading.answer if checked else "")
+            self._opinions[unit] = restating.opinion_on(statement, reading)
+        opinion = self._opinions[unit]
         if checked:
             return found | {"entailed": _log(opinion.entailment), "contradicted": _log(opinion.contradiction)}
         return found | {"left_open": _log(1 - sum(opinion)) - _log(sum(opinion))}

@@ -31,7 +31,7 @@ def embedder() -> Embedder:
 
 
 def is_called_for(reranked: Sequence[Passage]) -> bool:
-    return is_on() and len(reranked) > 1 and all((passage.logit or 0) < UNCONVINCED for passage in reranked)
+    return len(reranked) > 1 and all((passage.logit or 0) < UNCONVINCED for passage in reranked)
 
 
 def _vectors(texts: Sequence[str]) -> list[Floats]:

@@ -4,14 +4,13 @@ import math
 from collections.abc import Sequence
 
 from answering.conflicts import values
+from answering.features import COUNTED_PASSAGES, Features
 from answering.multilingual import sentences
 from answering.multilingual.reading import is_foreign, language_of, looked_up, sentence_of
 from answering.multilingual.wording import words_of
 from answering.reading import Reading
 from retrieval.passages import Passage
 
-Features = dict[str, float]
-COUNTED_PASSAGES = 8  # so that a wider search does not shift the signals
 USUAL_COVERAGE = 0.5
 HELD = 0.8  # of a word's fragments
 
