@@ -109,3 +109,6 @@ def _user_saved(instance: Any, update_fields: frozenset[str] | None, **_: Any) -
         _record("user.activated" if user.is_active else "user.deactivated", user, user=name)
         if not user.is_active:
             actions.shut_out(user, acting_user=acting_user())
+    if changed("is_superuser") and not user.may_have_password and user.has_usable_password():
+        user.set_unusable_password()
+        user.save(update_fields=["password"])

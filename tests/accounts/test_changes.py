@@ -1,6 +1,8 @@
+import pytest
 from django.contrib.auth.models import Group
+from django.utils import timezone
 
-from accounts.models import AuditEvent, Tag
+from accounts.models import AuditEvent, Tag, User
 from tests.accounts.helpers import act, browser_of, edit, events, sign_in
 
 
@@ -52,3 +54,13 @@ def test_records_outlive_their_user(owner, ada):
     act(browser_of(owner), "/admin/accounts/user/", "delete_selected", ada)
     assert events("user.deleted", user="ada")[0].user == owner
     assert events("signin.succeeded")[0].username == "ada"
+
+
+@pytest.mark.parametrize(("identity", "keeps"), [("", True), ("issuer 1906", False)])
+def test_a_demoted_superuser_who_has_single_sign_on_loses_their_password(owner, ada, identity, keeps):
+    vouched_until = timezone.now() if identity else None
+    User.objects.filter(pk=ada.pk).update(is_superuser=True, identity=identity, vouched_until=vouched_until)
+    edit(browser_of(owner), f"/admin/accounts/user/{ada.pk}/change/", is_superuser=False)
+    ada.refresh_from_db()
+    assert (ada.is_superuser, ada.has_usable_password()) == (False, keeps)
+    assert bool(events("password.removed")) != keeps
