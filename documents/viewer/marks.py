@@ -77,7 +77,8 @@ def boxes(block: Block, spans: list[Span]) -> Iterator[Box]:
         for start, end in spans:
             if start < place.offset + len(line) and place.offset < end:
                 lower, upper = 0.0, 1.0
-                if right - left > bottom - top and not line.startswith("|"):
+                # A line is empty where a note stands in for held text.
+                if line and right - left > bottom - top and not line.startswith("|"):
                     lower, upper = (_width(line[: max(at - place.offset, 0)]) / _width(line) for at in (start, end))
                 x, width = left + lower * (right - left), (upper - lower) * (right - left)
                 yield Box(place.page, x - 0.004, top - 0.001, width + 0.008, bottom - top + 0.002)
