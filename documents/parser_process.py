@@ -103,6 +103,8 @@ def _serve(pipe: Connection) -> None:
                 result = function(*args, **kwargs)
             except (Unreadable, NotADocument) as error:
                 result = error
+            except MemoryError:
+                result = Unreadable("Reading the file takes more memory than the server has. Split it, or add memory.")
             except Exception as error:
                 if isinstance(error, OSError) and error.errno in NO_ROOM:
                     pipe.send((OSError(error.errno, error.strerror), ""))

@@ -9,6 +9,7 @@ from documents import actions, originals, steps, tasks, visibility, workers
 from documents.folders import intake
 from documents.models import Chunk, Document, Version
 from documents.parsers import reading
+from documents.parsers.blocks import Unreadable
 from retrieval import indexing
 from retrieval.search import search
 from tests.helpers import ask, drain, pdf_of, texts_found
@@ -177,3 +178,8 @@ def test_a_successor_takes_over_on_its_day(library, outsider, monkeypatch, old_n
     assert texts_found(outsider, "badges", mode="hybrid") == ["Badges are green."]
     actions.delete(Document.objects.get(path="new.md"), acting_user=None)
     assert texts_found(outsider, "badges", mode="hybrid") == ["Badges are blue."]
+
+
+def test_a_parser_that_runs_out_of_memory_does_not_blame_the_file():
+    with pytest.raises(Unreadable, match="more memory"):
+        tasks.parser.call(30, bytearray, 2**62)
