@@ -55,7 +55,7 @@ def detect(path: Path, name: str) -> Format:
     if head.startswith(_IMAGE_SIGNATURES):
         return Format.IMAGE
     if head.startswith(b"PK\x03\x04"):
-        found = _archive_format(path, suffix)
+        found = _archive_format(path)
     elif head.startswith(olefile.MAGIC):
         found = _refuse_compound_file(path)
     else:
@@ -67,7 +67,7 @@ def detect(path: Path, name: str) -> Format:
     raise NotADocument(f"This type of file is not read. Save it as {_KNOWN}.")
 
 
-def _archive_format(path: Path, suffix: str) -> Format | None:
+def _archive_format(path: Path) -> Format | None:
     try:
         archive = zipfile.ZipFile(path)
     except zipfile.BadZipFile:

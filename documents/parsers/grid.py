@@ -58,7 +58,7 @@ def add_grid(outline: Outline, grid: Iterable[Row], *, hidden: bool = False, mul
             outline.add(Kind.PARAGRAPH, as_text(row))
         if first < end:
             table = _with_one_header(rows[first:end])
-            columns = sorted({n for row in table for n, cell in enumerate(row.cells) if cell})
+            columns = sorted(_columns(*table))
             outline.add_table(
                 (as_cells(row, columns) for row in table),
                 caption=[run for row in caption for run in as_text(row)],

@@ -63,17 +63,22 @@ class Outline:
     ) -> None:
         """Add rows under their caption. Without one, a paragraph like "Table 2: ..." just above serves."""
         group = self.new_group()
-        last = self.blocks[-1] if self.blocks else None
         if caption:
             self.add(Kind.CAPTION, caption, group=group, level=level)
-        elif last and last.kind is Kind.PARAGRAPH and not last.hidden and is_caption(last.text):
-            self.blocks[-1] = replace(last, kind=Kind.CAPTION, group=group)
+        else:
+            self.adopt_caption(group)
         for cells in rows:
             if any(visible_text(cell) for cell in cells):
                 self.add(Kind.HEADER if header else Kind.ROW, row_runs(cells), group=group, level=level)
                 header = False
             else:
                 self.add(Kind.ROW, [run for cell in cells for run in (*cell, Run(" "))], group=group, level=level)
+
+    def adopt_caption(self, group: int) -> None:
+        """Make the last block the caption of the table `group`, if it reads as one."""
+        last = self.blocks[-1] if self.blocks else None
+        if last and last.kind is Kind.PARAGRAPH and not last.hidden and is_caption(last.text):
+            self.blocks[-1] = replace(last, kind=Kind.CAPTION, group=group)
 
     def extend(self, blocks: Iterable[Block], *, under: int) -> None:
         """Take in another document's blocks below a heading of level `under`."""

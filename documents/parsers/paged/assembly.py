@@ -1,13 +1,12 @@
 """Make one document from pages of lines."""
 
 from collections import defaultdict
-from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
 from documents.parsers.blocks import Kind, Parsed
 from documents.parsers.markers import MARKER, typed_marker
-from documents.parsers.outline import Outline, is_caption, row_runs
+from documents.parsers.outline import Outline, row_runs
 from documents.parsers.paged.furniture import strip_furniture
 from documents.parsers.paged.headings import heading_levels
 from documents.parsers.paged.hyphens import Vocabulary
@@ -65,9 +64,7 @@ class _Writer:
         kind = Kind.ROW
         if not same and not continued:
             kind, self.header, self.table_group = Kind.HEADER, row, self.outline.new_group()
-            blocks = self.outline.blocks
-            if blocks and blocks[-1].kind is Kind.PARAGRAPH and not blocks[-1].hidden and is_caption(blocks[-1].text):
-                blocks[-1] = replace(blocks[-1], kind=Kind.CAPTION, group=self.table_group)
+            self.outline.adopt_caption(self.table_group)
         elif not same and self.header and row.cells == self.header.cells:
             return
         runs = row_runs([[self._run(row, cell)] for cell in row.cells])
