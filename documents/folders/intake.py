@@ -87,6 +87,8 @@ class Intake:
             document = Document(title=path, scope=self._scope_of())
             if was := grave or self._ancestor(entry, sha256):
                 document.scope, document.trust, document.folder_rules = was.scope, was.trust, was.folder_rules
+                if isinstance(was, Document) and "tags" in rules:
+                    document.scope = self._within(was.scope, rules["tags"])
         if changes := self._changes(document, rules):
             if document._state.adding:
                 document.scope, document.trust = (
@@ -117,7 +119,7 @@ class Intake:
         return scope
 
     def _ancestor(self, entry: Entry, sha256: str) -> Document | Tombstone | None:
-        """What a new file may have been before, whose audience it then keeps. A wrong guess only narrows it."""
+        """What a new file may have been before, whose audience it then keeps. A Document is only a guess."""
         near = Document.objects.filter(folder=self.folder) if self.folder else Document.objects.none()
         name = entry.path.as_uri().rpartition("/")[2]
         return (
@@ -125,6 +127,12 @@ class Intake:
             or _vanished(near.filter(inode=entry.inode))
             or _vanished(near.filter(location__endswith=f"/{name}"))
         )
+
+    def _within(self, guessed: Scope, folder_tags: list[str]) -> Scope:
+        """Names and inodes are reused, so a file that was opened to more readers must not open its look-alike."""
+        held = guessed.tag_names
+        shared = folder_tags if EVERYONE in held else [name for name in folder_tags if name in held]
+        return self._scope_of(*shared) if shared else guessed
 
     def _changes(self, document: Document, rules: Rules) -> dict[str, Any]:
         """A folder's own rules outrank the command line, and apply when they are new to the document."""

@@ -150,3 +150,16 @@ def test_only_prune_removes_on_ingest(library):
 def test_a_file_name_that_is_not_utf8_is_ingested(library):
     library.write(os.fsdecode(b"caf\xe9.md"), "One.")
     assert library.ingest()["caf\ufffd.md"].status == "ready"
+
+
+def test_a_new_file_that_resembles_a_widened_one_gets_no_more_than_its_folders_tags(library, scan):
+    library.write("hr/.honestrag.yml", "tags: [hr, legal]")
+    old = [library.write(f"hr/2030/{name}.md", f"Old {name}.") for name in ("open", "shared", "narrow")]
+    scan()
+    for name, tags in (("open", ["everyone"]), ("shared", ["hr", "sales"]), ("narrow", ["board"])):
+        scope = access.audience(tags, acting_user=None)
+        actions.change(Document.objects.get(path=f"hr/2030/{name}.md"), scope=scope, acting_user=None)
+        library.write(f"hr/2031/{name}.md", f"New {name}.")
+    for file in old:
+        file.unlink()
+    assert scan() == {"hr/2031/open.md": ["hr", "legal"], "hr/2031/shared.md": ["hr"], "hr/2031/narrow.md": ["board"]}
