@@ -31,12 +31,23 @@ def upload(
     name = originals.clean_name(file.name or "upload")
     if replaces:
         document = change(replaces, scope=scope, trust=trust or replaces.trust, acting_user=acting_user)
-        document.path = document.path if document.location else name
+        if not document.location:
+            rename(document, name)
     else:
         document = Document(path=name, title=name, scope=scope)
         document.trust = trust or document.trust
     take(document, file, originals.digest(file), acting_user=acting_user)
     return document
+
+
+def rename(document: Document, path: str) -> None:
+    """Give a new or locked document another path, before `take`. A file's name may be why it was not read."""
+    if document.path != path and document.current_id:
+        visibility.touch(document.scope_id)
+    unread = document.status in (Document.Status.FAILED, Document.Status.SKIPPED)
+    if unread and PurePosixPath(document.path).suffix != PurePosixPath(path).suffix:
+        document.sha256 = ""
+    document.path = path
 
 
 def take(document: Document, content: IO[bytes], sha256: str, *, acting_user: User | None) -> None:
@@ -73,19 +84,30 @@ def _restart(document: Document, status: Document.Status, error: str = "") -> No
 
 
 @transaction.atomic
-def retry(document: Document, *, acting_user: User | None) -> Document:
-    """Read the newest file again: after a failure, or for pages that could not be read before."""
+def retry(document: Document, *, acting_user: User | None, content: IO[bytes] | None = None) -> Document:
+    """Read the newest file again: after a failure, or for pages that could not be read before.
+
+    A caller that has the file at hand passes its `content`, since the stored copy may be what failed.
+    """
     document = lock(document)
     newest = document.versions.filter(sha256=document.sha256).order_by("pk").last()
     if newest is None:
         raise ValidationError(f"No copy of {document.path} was kept, so there is nothing to retry. {document.error}")
     if newest.state not in Version.UNFINISHED:
-        with newest.file.open("rb") as content:
-            file = originals.store(content)
+        file = _copy_of(newest) if content is None else originals.store(content)
         _restart(document, Document.Status.QUEUED)
         steps.enqueue(Version.objects.create(document=document, name=newest.name, sha256=newest.sha256, file=file))
         audit.record("document.retried", acting_user=acting_user, target=document.pk)
     return document
+
+
+def _copy_of(version: Version) -> str:
+    try:
+        content = version.file.open("rb")
+    except FileNotFoundError as error:
+        raise ValidationError(f"{version.name}: {originals.MISSING}") from error
+    with content:
+        return originals.store(content)
 
 
 @transaction.atomic

@@ -27,6 +27,7 @@ from documents.models import Document, Version
 from documents.parsers.limits import MAX_BYTES
 
 TOO_LARGE = f"The file is larger than the limit of {MAX_BYTES // 2**20} MB. Split it into smaller files."
+MISSING = "The stored copy of this file is missing. Restore a backup, or delete the document and add the file again."
 
 
 def clean_name(name: str) -> str:
@@ -97,8 +98,12 @@ def download(document: Document, *, acting_user: User) -> FileResponse:
     version = document.current or document.versions.order_by("pk").last()
     if version is None:
         raise Http404("No file was kept for this document.")
+    try:
+        content = version.file.open("rb")
+    except FileNotFoundError as error:
+        raise Http404(MISSING) from error
     audit.record("document.downloaded", acting_user=acting_user, target=document.pk, sha256=version.sha256)
-    response = FileResponse(version.file.open("rb"), as_attachment=True, filename=version.name)
+    response = FileResponse(content, as_attachment=True, filename=version.name)
     response["Content-Type"] = "application/octet-stream"
     response["Content-Security-Policy"] = "default-src 'none'; sandbox"
     return response

@@ -12,7 +12,7 @@ from django.db.models import QuerySet, prefetch_related_objects
 
 from accounts.locks import lock_until_commit
 from accounts.models import EVERYONE
-from documents import access, actions, originals, visibility
+from documents import access, actions, originals
 from documents.folders.listing import Entry, path_of
 from documents.folders.rules import BadRules, RuleBook, Rules
 from documents.models import Document, Folder, Scope, Tombstone
@@ -67,7 +67,7 @@ class Intake:
             if document := self._document(entry, sha256, rules):
                 again = self.explicit and sha256 == document.sha256 and document.status == Document.Status.FAILED
                 actions.take(document, content, sha256, acting_user=None)
-                document = actions.retry(document, acting_user=None) if again else document
+                document = actions.retry(document, acting_user=None, content=content) if again else document
             if Entry(entry.path, os.fstat(content.fileno())).signature != entry.signature:
                 raise StillBeingWritten
         return document
@@ -100,10 +100,9 @@ class Intake:
         if document.location != location or self.explicit:
             if document.location not in ("", location):
                 actions.leave_tombstone(document)
-            if document.path != path and document.current_id:
-                visibility.touch(document.scope_id)
             Tombstone.objects.filter(location=location).delete()
-            document.location, document.path = location, path
+            document.location = location
+            actions.rename(document, path)
         document.folder = self.folder or document.folder
         document.inode, document.signature = entry.inode, entry.signature
         document.folder_rules = document.folder_rules | BLOCKED if rules is BLOCKED else rules

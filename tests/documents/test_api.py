@@ -1,6 +1,7 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from accounts.models import AuditEvent
 from documents.folders import scans
 from documents.models import Document, Folder
 from retrieval import indexes, vectors
@@ -95,3 +96,21 @@ def test_only_an_admin_rescans(library, owner, editor):
     assert api_client(editor).post("/api/v1/ingest").status_code == 403
     assert api_client(owner).post("/api/v1/ingest").status_code == 202
     assert Folder.objects.get().rescan
+
+
+def test_a_skipped_upload_is_read_when_it_is_replaced_under_a_better_name(editor):
+    first = upload(editor, file=file("a.xyz")).json()["id"]
+    drain()
+    upload(editor, replaces=first)
+    drain()
+    assert texts_found(editor, "badges") == ["Badges are blue."]
+
+
+def test_a_lost_original_is_named_as_the_cause(library, editor):
+    document = library.add("a.md", "Badges are blue.")
+    document.current.file.delete(save=False)
+    client, address = api_client(editor), f"{DOCUMENTS}/{document.pk}"
+    for reply, status in ((client.get(f"{address}/file"), 404), (client.post(f"{address}/retry"), 400)):
+        assert reply.status_code == status
+        assert "stored copy of this file is missing" in reply.json()["detail"]
+    assert not AuditEvent.objects.filter(action="document.downloaded").exists()

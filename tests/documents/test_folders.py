@@ -163,3 +163,22 @@ def test_a_new_file_that_resembles_a_widened_one_gets_no_more_than_its_folders_t
     for file in old:
         file.unlink()
     assert scan() == {"hr/2031/open.md": ["hr", "legal"], "hr/2031/shared.md": ["hr"], "hr/2031/narrow.md": ["board"]}
+
+
+@pytest.mark.parametrize("name", ["notes.xyz", "notes.pdf"])
+def test_a_file_that_was_not_read_for_its_name_is_read_once_renamed(library, scan, name):
+    file = library.write(name, "Badges are blue.")
+    scan()
+    assert Document.objects.get().status in ("skipped", "failed")
+    file.rename(library.root / "notes.txt")
+    scan()
+    assert (Document.objects.get().status, Document.objects.get().error) == ("ready", "")
+
+
+def test_ingesting_again_mends_a_document_whose_stored_copy_is_lost(library, settings):
+    library.write("a.md", "One.")
+    library.queue()
+    shutil.rmtree(settings.MEDIA_ROOT)
+    drain()
+    assert Document.objects.get().status == "failed"
+    assert library.ingest()["a.md"].status == "ready"
