@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from typing import Any
 
 from django.conf import settings
 
+from answering import gate
 from answering.models import Calibration
 from answering.results import Format
 
@@ -17,7 +19,8 @@ FRESH_SECONDS = 5  # how long a process may lag behind a calibration
 
 @dataclass
 class _Memory:
-    thresholds: dict[tuple[str, str], float] = field(default_factory=dict)
+    # By gate and format: the threshold, and the settings that it was measured under.
+    thresholds: dict[tuple[str, str], tuple[float, dict[str, Any]]] = field(default_factory=dict)
     read_at: float = -math.inf
 
 
@@ -28,14 +31,39 @@ _open: ContextVar[Format | None] = ContextVar("open", default=None)
 def refresh(*, at_once: bool = False) -> None:
     """Call it before a question's first use of a threshold."""
     if at_once or time.monotonic() - _memory.read_at > FRESH_SECONDS:
-        rows = Calibration.objects.filter(in_force=True).values_list("gate", "format", "threshold")
-        _memory.thresholds = {(gate, name): threshold for gate, name, threshold in rows}
+        rows = Calibration.objects.filter(in_force=True).values_list("gate", "format", "threshold", "basis")
+        _memory.thresholds = {(kind, name): (value, basis.get("settings", {})) for kind, name, value, basis in rows}
         _memory.read_at = time.monotonic()
 
 
 def threshold(answer_format: Format) -> float | None:
-    """One gate's threshold means nothing to the other, so each has its own."""
-    return _memory.thresholds.get((settings.RAG_GATE, answer_format))
+    """One gate's threshold means nothing to the other, so each has its own.
+
+    Once the confidence is on another scale, it holds only if it is stricter than the gate's own. A lower one would
+    let through what nobody measured, and dropping a higher one would silently loosen what the admin asked for.
+    """
+    stored = _memory.thresholds.get((settings.RAG_GATE, answer_format))
+    if stored is None:
+        return None
+    value, measured_under = stored
+    return value if _is_same_scale(measured_under) or value > _gates_own(answer_format) else None
+
+
+def _is_same_scale(then: dict[str, Any]) -> bool:
+    """Each profile has a gate of its own, so the fingerprint also tells of a change of profile."""
+    now = {
+        "gate_fingerprint": gate.fitted().fingerprint,
+        "reranker": settings.RAG_RERANK_MODEL,
+        "reader": settings.RAG_READER_MODEL,
+        "entailment": settings.RAG_ENTAILMENT_MODEL,
+    }
+    return all(then.get(name) in (None, value) for name, value in now.items())
+
+
+def _gates_own(answer_format: Format) -> float:
+    if settings.RAG_GATE == "formula":
+        return gate.FORMULA_THRESHOLD
+    return gate.fitted().threshold if answer_format == "quotes" else gate.fitted().llm_threshold
 
 
 @contextmanager

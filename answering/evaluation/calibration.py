@@ -146,19 +146,20 @@ def _changed_documents(then: Json) -> list[str]:
     return [f"the documents (of {then['count']}, {gone} are gone or rewritten, and {added} are new or rewritten)"]
 
 
-def _staleness(calibration: Calibration, *, documents: bool) -> str:
+def _staleness(calibration: Calibration, *, documents: bool, set_aside: bool) -> str:
     changed = changed_settings(calibration.basis["settings"])
     changed += _changed_documents(calibration.basis["documents"]) if documents else []
     if not changed:
         return ""
+    meanwhile = " Until then the gate's own, which is stricter, takes its place." if set_aside else ""
     return (
         f"The threshold for {calibration.format} was calibrated on {calibration.at:%Y-%m-%d}. Changed since: "
-        f"{', '.join(changed)}. Run `honestrag calibrate` again."
+        f"{', '.join(changed)}. Run `honestrag calibrate` again.{meanwhile}"
     )
 
 
 def staleness() -> list[str]:
-    """One warning for each calibrated threshold in use whose models or documents have changed enough to repeat it."""
+    """One warning for each calibrated threshold whose models or documents have changed enough to repeat it."""
     return [state["stale"] for state in states(documents=True) if state["stale"]]
 
 
@@ -168,8 +169,9 @@ def states(*, documents: bool) -> list[Json]:
     stored = {calibration.format: calibration for calibration in _in_force()}
     found = []
     for name in (name for name in get_args(Format) if name in formats()):
-        used = None if _overruled(name) else stored.get(name)
+        made = None if _overruled(name) else stored.get(name)
+        used = None if calibrated.threshold(name) is None else made
         origin = setting_for(name) if _overruled(name) else "calibrated" if used else "the gate's own"
         state = {"format": name, "threshold": gate.threshold(name), "origin": origin, "at": used and used.at}
-        found.append(state | {"stale": _staleness(used, documents=documents) if used else ""})
+        found.append(state | {"stale": _staleness(made, documents=documents, set_aside=not used) if made else ""})
     return found

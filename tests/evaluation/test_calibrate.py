@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from django.core.management import CommandError
 
@@ -90,3 +92,25 @@ def test_it_says_when_documents_or_models_have_changed_enough(library, settings)
         run("calibrate", "--run", record.short_id)
     settings.RAG_ENTAILMENT_MODEL = "another"
     assert "the reranker, the entailment model" in staleness()[0]
+
+
+@pytest.mark.parametrize("change", ["RAG_PROFILE", "RAG_RERANK_MODEL", "refit"])
+def test_on_another_scale_a_calibration_holds_only_if_it_is_stricter(library, settings, tmp_path, change):
+    def calibrate_and_change(false, right):
+        settings.RAG_PROFILE, settings.RAG_RERANK_MODEL, settings.RAG_DATA_DIR = "english", "one", tmp_path
+        gate.own_file().unlink(missing_ok=True)
+        run("calibrate", "--run", stored(rows(false, right)).short_id)
+        picked = gate.threshold("quotes")
+        assert false < picked <= right
+        if change == "refit":
+            gate.own_file().write_text(replace(gate.fitted(), fitted_on="other questions").as_json())
+        else:
+            setattr(settings, change, "multilingual")
+        return picked
+
+    assert calibrate_and_change(0.01, 0.05) < gate.threshold("quotes") == gate.fitted().threshold
+    [state] = as_json("calibrate")
+    assert state["origin"] == "the gate's own" and "takes its place" in state["stale"]
+    assert calibrate_and_change(0.9, 0.99) == gate.threshold("quotes")
+    [state] = as_json("calibrate")
+    assert state["origin"] == "calibrated" and state["stale"].endswith("again.")
