@@ -64,7 +64,7 @@ def run(argv: list[str]) -> None:
             if command in SERVICES:
                 logs.capture_the_rest()
             stack.enter_context(database.opened())
-            if command not in ON_THE_DATA_AS_IT_IS:
+            if command not in ON_THE_DATA_AS_IT_IS and not (command == "worker" and "--check" in argv):
                 migrate()
                 stack.enter_context(_loaded("metrics.counting").shared())
             elif command == "migrate" and not {"--plan", "--check"} & set(argv):

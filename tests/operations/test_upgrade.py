@@ -44,3 +44,10 @@ def test_released_data_is_backed_up_once_and_opens_whole_and_newer_data_is_refus
     done = product.run("adduser", "cleo")
     assert done.returncode == 1 and "newer release" in done.stderr and "documents.0999_future" in done.stderr
     assert sql("SELECT count(*) FROM accounts_user") == [(2,)]
+
+
+def test_the_workers_health_check_migrates_nothing(empty_database, tmp_path):
+    done = Product(tmp_path, DATABASE_URL=empty_database).run("worker", "--check")
+    assert done.returncode == 1 and "No worker is running" in done.stderr
+    with psycopg.connect(empty_database) as database:
+        assert database.execute("SELECT to_regclass('django_migrations')").fetchone() == (None,)

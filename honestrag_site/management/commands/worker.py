@@ -4,9 +4,11 @@ from contextlib import suppress
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
+from django.db import connection
 
 from accounts import commands
 from documents import originals, workers
+from documents.models import Heartbeat
 from documents.parser_process import when_orphaned
 from honestrag_site import background, server
 
@@ -21,7 +23,8 @@ class Command(commands.Command):
 
     def handle(self, *, with_parent: bool, no_watch: bool = False, check: bool = False, **_: Any) -> None:
         if check:
-            if not workers.alive_here():
+            # Nothing has been migrated for a check, so the table may not exist yet.
+            if Heartbeat._meta.db_table not in connection.introspection.table_names() or not workers.alive_here():
                 raise CommandError("No worker is running on this host. Start one with `honestrag worker`.")
             return
         if with_parent:
