@@ -79,6 +79,7 @@ def ocr_engine() -> Findings:
 def llm() -> Findings:
     if not settings.RAG_LLM_BASE_URL:
         yield Finding("off", "RAG_LLM_BASE_URL is not set, so answers are quotes.")
+        return
     for name in Llm().models:
         try:
             deque(Llm([name]).stream(GREETING), maxlen=0)

@@ -9,6 +9,7 @@ from django.core.management import CommandError, call_command
 from documents import outages, workers
 from documents.models import Chunk
 from honestrag_site import health
+from honestrag_site.doctor import services
 from tests.answering.written.scripted import Endpoint, Raw
 from tests.product import Product, free_port
 
@@ -74,3 +75,8 @@ def test_without_a_database_it_checks_the_rest(tmp_path):
     assert done.returncode == 1 and "Traceback" not in done.stderr
     assert "correct DATABASE_URL" in lines["problem", "database"]
     assert {("skipped", "index"), ("ok", "storage")} <= set(lines)
+
+
+def test_a_leftover_fallback_model_is_not_tried_without_an_endpoint(settings):
+    settings.RAG_LLM_FALLBACK_MODEL = "leftover"
+    assert [finding.state for finding in services.llm()] == ["off"]
