@@ -46,7 +46,8 @@ class Viewer:
         names = ("username", "format", "triage", "cached", "confidence", "timings_ms", "settings", "model_names")
         shown: Json = {"id": str(query.pk), "at": query.at, "outcome": query.status}
         shown |= {name: getattr(query, name) for name in names} | {"conversation": str(query.conversation_id)}
-        shown |= dict.fromkeys(("question", "standalone", "answer", "facts", "conflicts", "rejected", "trace"))
+        texts = ("question", "standalone", "answer", "facts", "conflicts", "variants", "rejected", "trace")
+        shown |= dict.fromkeys(texts)
         snapshot: Snapshot | None = getattr(query, "snapshot", None)
         shown["searches"] = self._searches(query, snapshot)
         if snapshot is None:
@@ -61,7 +62,7 @@ class Viewer:
             paths = {source["index"]: source["path"] for source in answer["sources"]}
             kept = ("source", "statement", "quote", "verdict", "page", "last_page", "lines")
             facts = [{key: fact[key] for key in kept} | {"path": paths[fact["source"]]} for fact in answer["facts"]]
-            shown |= {"answer": answer["answer"], "facts": facts, "conflicts": answer["conflicts"]}
+            shown |= {"facts": facts} | {key: answer[key] for key in ("answer", "conflicts", "variants")}
         if not everything:
             shown |= {"standalone": snapshot.standalone, "rejected": answer.get("rejected"), "trace": snapshot.trace}
         return shown | {"withheld": everything}

@@ -17,7 +17,7 @@ from django.conf import settings
 
 from answering.results import Stage
 from answering.written.calls import Call, Failure, Prompt, Reply
-from answering.written.schemas import Form
+from answering.written.schemas import Form, printable
 from retrieval import turns
 
 ATTEMPTS = 3  # for each model
@@ -133,7 +133,7 @@ class Llm:
             started = time.monotonic()
             try:
                 reply = yield from _send(call, pieces)
-                entry |= {"reply": reply.text, "prompt_tokens": reply.prompt_tokens}
+                entry |= {"reply": printable(reply.text), "prompt_tokens": reply.prompt_tokens}
                 _check_read_whole(prompt, reply)
                 result = read(reply)
             except Failure as failure:

@@ -53,6 +53,20 @@ def test_the_replay_shows_prompts_and_what_was_rejected(bikes, outsider, auditor
     assert "extract with main" in page and "&lt;/passage&gt;" in page
 
 
+def test_a_reply_that_the_database_cannot_hold_is_still_answered_and_recorded(bikes, outsider, auditor, endpoint):
+    endpoint.replies["write"] = "A bicycle locker\x00 costs 12 euros a month [1]."
+    assert "12 euros" in ask(outsider, LOCKER, format="synthesis")["answer"]
+    assert [record["outcome"] for record in export.questions_for(auditor, {})] == ["answered"]
+
+
+def test_the_record_holds_the_variants_that_were_shown(library, outsider, auditor):
+    library.add("germany.md", "Staff in Germany get 30 days off.")
+    library.add("canada.md", "Staff in Canada get 20 days off.")
+    answer = ask(outsider, "How many days off do staff get?", triage=True)
+    [record] = export.questions_for(auditor, {})
+    assert record["variants"] == answer["variants"] != []
+
+
 def test_an_auditor_sees_text_only_from_documents_they_may_read_now(bikes, salaries, teammate, auditor, client):
     secret, public = ask(teammate, SALARY), ask(teammate, LOCKER)
     shown = all_shown(client, auditor, secret) + replay(client, auditor, public)
