@@ -9,6 +9,7 @@ from answering.conflicts import values
 from answering.conflicts.rivals import LEAST_MARGIN, NEAR, SURE_MARGIN, place, rivals
 from answering.conflicts.scopes import asked_about, scopes
 from answering.results import Candidate, Disagreement, Fact, Finding
+from inference.errors import TooLong
 
 MOST_RIVALS = 3  # for each part of a question
 CERTAIN, LIKELY, POSSIBLE = 0.9, 0.5, 0.3  # chances of a contradiction
@@ -61,8 +62,12 @@ def _conflict(answer: Candidate, rival: Candidate, finding: Finding) -> bool:
     sure = rival.margin >= SURE_MARGIN
     if different and sure and place(rival.quote.passage, finding) < NEAR:
         return True
+    try:
+        opinions = entailment.judge([(first, second), (second, first)])
+    except TooLong:  # such as a wide table's row with its header
+        return bool(different and sure)
     # The model sees a contradiction in many sentences that are merely unrelated, but seldom both ways round.
-    low, high = sorted(opinion.contradiction for opinion in entailment.judge([(first, second), (second, first)]))
+    low, high = sorted(opinion.contradiction for opinion in opinions)
     if different:
         return low >= LIKELY or (high >= POSSIBLE and rival.margin >= LEAST_MARGIN)
     return high >= CERTAIN and low >= (LIKELY if sure else CERTAIN)

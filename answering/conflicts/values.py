@@ -97,12 +97,9 @@ def _alike(measure: str, first: float, second: float) -> bool:
     if measure in ("time", "period"):
         # A month is also 30 days or four weeks, and a year 52 weeks.
         for exact, rough in ((first, second), (second, first)):
-            months = exact / _DAYS["month"]
-            if math.isclose(months, round(months)) and rough in (
-                round(months) * 30,
-                exact // 365 * 364,
-                28 * (round(months) == 1),
-            ):
+            months = round(exact / _DAYS["month"])
+            in_weeks = 28 if months == 1 else 364 * months // 12 if months % 12 == 0 else None
+            if math.isclose(exact, months * _DAYS["month"]) and rough in (30 * months, in_weeks):
                 return True
     return math.isclose(first, second, rel_tol=0.002 if measure == "length" else 1e-9)
 

@@ -4,8 +4,8 @@ import pytest
 
 from answering.checks import entailment
 from answering.conflicts.detect import find_conflicts
-from answering.results import Fact
-from tests.answering.checks.building import finding, passage, passages
+from answering.results import Candidate, Fact, Finding, Quote
+from tests.answering.checks.building import finding, passage, passages, quote
 
 BACKUPS = "How often are backups tested?"
 
@@ -131,3 +131,12 @@ def test_a_conflict_is_reported_once_however_many_parts_meet_it():
         BACKUPS, (passage("Backups are tested monthly."), passage("Backups are tested once a year.", "Ops"))
     )
     assert len(find_conflicts([found, found], [Fact("", c.quote) for c in found.candidates])) == 1
+
+
+def test_a_row_too_long_for_the_entailment_model_does_not_fail_the_answer():
+    columns = [f"Shelf {n}-{n * 37}/{n * 91}.{n}" for n in range(45)]
+    table = f"| Bin for batteries | {' | '.join(columns)} |\n{'|---' * 46}|\n| yellow {'| x ' * 45}|"
+    first, [second] = passage("Batteries go in the red bin."), passages(table, "Stores", words=2000)
+    quotes = quote(first, first.text), Quote(second, second.units[-1].start, second.units[-1].end)
+    candidates = [Candidate(one, 0.9, "", 5.0, 5.0) for one in quotes]
+    assert disagreements(Finding("What colour bin is for batteries?", [first, second], candidates, 1, True)) == []
