@@ -76,6 +76,7 @@ _NUMBER = re.compile(
 )
 _SCALE = re.compile(rf" ?({'|'.join(_SCALES)})\b")
 _AND_A_HALF = re.compile(r" and a half")
+_MINUS = re.compile(r"(?<![^ (|=:])(?<![\d%] )(?<![ap]m )[-−–]")  # not the dash of "5 -10"
 
 
 class Quantity(NamedTuple):
@@ -141,6 +142,8 @@ def _amount(text: str, number: re.Match[str]) -> tuple[Quantity, int]:
             unit, end = _month(month[1]), month.end()
         elif month := _MONTH_BEFORE.search(before):
             unit, start = _month(month[1]), start - len(month[0])
+    if digits and _MINUS.match(text, max(0, start - 1), start):
+        value, start = -value, start - 1
     return Quantity(value, unit, text[start:end]), end
 
 

@@ -15,6 +15,7 @@ NEGATIONS = _set(
     "nicht kein keine keinen keinem keiner keines nichts nie niemals niemand weder ohne verboten untersagt "
     "ausgeschlossen unzulässig unwirksam nichtig"
 )
+YES_OR_NO = _set("yes no ja nein nee nej oui non sí sì sim não")
 _OBLIGATION = _set(
     "must required requires require mandatory obliged compulsory shall need needs muss müssen verpflichtet"
 )
@@ -103,7 +104,7 @@ def reversal(statement: str, source: str) -> str | None:
             continue
         if NEGATIONS.isdisjoint(old) != NEGATIONS.isdisjoint(put) and not same_negations:
             return "It adds a negation." if NEGATIONS.isdisjoint(old) else "It drops the source's negation."
-        if len(old) == len(put) == 1 and old[0].isdigit() and put[0].isdigit() and int(old[0]) != int(put[0]):
+        if len(old) == len(put) == 1 and old[0].isdecimal() and put[0].isdecimal() and int(old[0]) != int(put[0]):
             return f"It says “{put[0]}” where the source says “{old[0]}”."
     return None
 

@@ -49,20 +49,7 @@ def verify(llm: Llm, extracted: Extracted, finding: Finding, *, doubtful: bool) 
     if support.repeats(statement, quote.text) or support.repeats(statement, own_words(quote)):
         return Outcome(verbatim(quote))
 
-    if set(wording.words(statement)) <= {
-        "yes",
-        "no",
-        "ja",
-        "nein",
-        "nee",
-        "nej",
-        "oui",
-        "non",
-        "sí",
-        "sì",
-        "sim",
-        "não",
-    }:
+    if set(wording.words(statement)) <= wording.YES_OR_NO:
         return reject("A bare yes or no cannot be checked against a source.")
 
     fault = support.fault(statement, Evidence.of([quote]))

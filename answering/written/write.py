@@ -23,7 +23,7 @@ Group = tuple[str, list[Fact]]  # a part of the question, and its facts
 _TRAILING_MARKERS = re.compile(r"(?<=[.!?])[ \t]+(?=\[\d)")
 _DECORATION = re.compile(r"^(?:[-*•]|\d{1,2}[.)]|#+|answer:)\s+|\*\*|</?(?:facts?|answer)>", re.IGNORECASE)
 # A "yes" is about the question, and the checks can only tell whether a sentence follows from its source.
-_YES_OR_NO = re.compile(r"^(?:yes|no|ja|nein|nee|nej|oui|non|sí|sì|sim|não)\s*(?:[,.!:;—–]\s*|$)", re.IGNORECASE)
+_YES_OR_NO = re.compile(rf"^(?:{'|'.join(sorted(wording.YES_OR_NO))})\s*(?:[,.!:;—–]\s*|$)", re.IGNORECASE)
 _ATTRIBUTION = re.compile(r"^(?:according to|under|in|per|as stated in|based on) (.{3,120}?), (?=\w)", re.IGNORECASE)
 _GERMAN_ATTRIBUTION = re.compile(r"\b(?:laut|nach|gemäß) (§ ?\d+[a-z]?)(?: Abs(?:atz|\.) \d+)? ", re.IGNORECASE)
 _ATTRIBUTION_TERMS = frozenset(terms("section policy document handbook guide fact source provided given"))

@@ -64,6 +64,10 @@ def test_a_not_put_in_or_left_out_anywhere_is_noticed(words, data):
     assert wording.reversal(negated, negated) is None
 
 
+def test_a_superscript_does_not_break_the_comparison_of_numbers():
+    assert wording.reversal("The limit is 10 000 units.", "The limit is 10⁴ units.") is None
+
+
 @pytest.mark.parametrize(
     "source", ["You can work from home if your team agrees.", "You can work from home, except in May."]
 )
