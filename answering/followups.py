@@ -18,10 +18,13 @@ _WHOLE_QUESTION = re.compile(
     r"\b(?:what|who|whom|whose|which|when|where|why|how|is|are|was|were|do|does|did|can|could|should|must|may|will)\b",
     re.IGNORECASE,
 )
-_PRONOUN = re.compile(r"\b(?:it|they|them|those|these|(?:that|this)(?=\s*(?:\?|$)| (?:take|cost|apply|mean)))\b", re.I)
+_PRONOUN = re.compile(
+    r"\b(?:(?-i:[Ii]t)|they|them|those|these|(?:that|this)(?=\s*(?:\?|$)| (?:take|cost|apply|mean)))\b", re.I
+)
 _IMPERSONAL = re.compile(r"\bis it (?:ok|okay|possible|true|allowed|fine|necessary) (?:to|that|if|for)\b", re.I)
 _NAME = re.compile(r"(?<!^)\b(?!I\b)[A-Z\d][\w-]*(?: [A-Z][\w-]*)*")
 _FILLERS = frozenset(tokens.terms("long many much often soon far take exactly else also again please need work"))
+_ACRONYMS = ("IT", "US")  # in lower case they are stop words
 LONGEST_FOLLOW_UP = 10  # words
 
 
@@ -65,7 +68,7 @@ def mentions(quote: Quote, terms: frozenset[str]) -> bool:
 
 
 def _telling(text: str) -> set[str]:
-    words = [word for word in re.findall(r"[\w-]+", text) if word.lower() not in tokens.STOP_WORDS]
+    words = [word for word in re.findall(r"[\w-]+", text) if word in _ACRONYMS or word.lower() not in tokens.STOP_WORDS]
     return set(tokens.terms(" ".join(words))) - _FILLERS
 
 

@@ -17,6 +17,7 @@ GERMANY = "How many vacation days do employees get in Germany?"
         ("How long is parental leave?", "Is it paid?", "Is parental leave paid?"),
         (GERMANY, "And who signs off releases?", "And who signs off releases?"),
         (GERMANY, "Is it ok to bring a dog?", "Is it ok to bring a dog?"),
+        ("How long is parental leave?", "How do I contact IT?", "How do I contact IT?"),
         (GERMANY, "printer setup", "printer setup"),
     ],
 )
@@ -29,7 +30,13 @@ def test_a_follow_up_is_answered_and_an_off_topic_one_is_still_refused(library, 
     conversation = ask(outsider, GERMANY)["conversation"]
     answer = ask(outsider, "and in Canada?", conversation=conversation)
     assert answer["facts"][0]["quote"].startswith("Employees in Canada get 20 days")
-    for question in ("and on Mars?", "and in France?", "What is the capital of Peru?", "Is it raining?"):
+    for question in (
+        "and on Mars?",
+        "and in France?",
+        "and in the US?",
+        "What is the capital of Peru?",
+        "Is it raining?",
+    ):
         good = ask(outsider, GERMANY)["conversation"]
         assert ask(outsider, question, conversation=good)["status"] == "refused", question
 
