@@ -18,14 +18,18 @@ class Bar(NamedTuple):
     width: int
 
 
+def stages_in_order(timings_ms: dict[str, float]) -> dict[str, float]:
+    names = sorted(timings_ms, key=lambda name: ORDER.index(name) if name in ORDER else len(ORDER))
+    return {name: timings_ms[name] for name in names if name != "total"}
+
+
 def bars(timings_ms: dict[str, float]) -> list[Bar]:
-    stages = {name: ms for name, ms in timings_ms.items() if name != "total"}
-    names = sorted(stages, key=lambda name: ORDER.index(name) if name in ORDER else len(ORDER))
+    stages = stages_in_order(timings_ms)
     total = max(timings_ms.get("total", 0), sum(stages.values()))
     rows, elapsed = [], 0.0
-    for name in names:
-        rows.append((name, elapsed, stages[name]))
-        elapsed += stages[name]
+    for name, ms in stages.items():
+        rows.append((name, elapsed, ms))
+        elapsed += ms
     if "total" in timings_ms:
         rows.append(("total", 0, timings_ms["total"]))
     scale = WIDTH / total if total else 0

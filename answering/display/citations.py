@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from answering.audit.chart import stages_in_order
 from answering.multilingual import phrases
 from answering.presenting import Json
 from documents.viewer import marks
@@ -141,7 +142,7 @@ class Shown:
     @property
     def stages(self) -> list[Json]:
         """Each stage's time, and where it lies within the whole in percent."""
-        timings = {name: ms for name, ms in self.answer["timings_ms"].items() if name != "total"}
+        timings = stages_in_order(self.answer["timings_ms"])
         whole, start, stages = sum(timings.values()) or 1, 0.0, []
         for name, ms in timings.items():
             stages.append({"name": name, "ms": ms, "start": start, "share": max(100 * ms / whole, 0.5)})

@@ -29,6 +29,11 @@ def test_a_card_names_the_lines_of_all_its_quotes(library, teammate):
     assert card["place"] == "lines 3, 5–7"
 
 
+def test_the_stages_of_a_stored_answer_come_in_the_order_they_ran():
+    stored = {"timings_ms": {"gate": 1, "read": 2, "total": 7, "search": 3, "conflicts": 1}}  # as jsonb sorts its keys
+    assert [stage["name"] for stage in Shown(stored).stages] == ["search", "read", "gate", "conflicts"]
+
+
 def test_questions_and_documents_stay_text(library, teammate):
     document = library.add("doors.md", HOSTILE)
     turn = asked_in_portal(teammate, "What is the door code? <img src=x>", triage="on")
