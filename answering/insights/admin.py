@@ -20,6 +20,7 @@ from answering.models import Insights
 from answering.presenting import Json
 from answering.written.llm import LlmUnavailable
 from inference.errors import SetupError, TooLong
+from retrieval.turns import Overloaded
 
 PERIODS = (7, 30, 90, gaps.LONGEST_PERIOD)
 PAGE_SIZE = 25
@@ -53,7 +54,7 @@ def _viewer(request: HttpRequest) -> User:
 def ask_again(request: HttpRequest, snapshot_id: UUID, part: int) -> HttpResponse:
     try:
         gaps.ask_again(_viewer(request), snapshot_id, part)
-    except (Throttled, LlmUnavailable, TooLong, SetupError) as error:
+    except (Throttled, Overloaded, LlmUnavailable, TooLong, SetupError) as error:
         messages.error(request, str(error))
     return redirect(f"{reverse('admin:insights_gaps')}?{request.GET.urlencode()}#gap-{snapshot_id}-{part}")
 

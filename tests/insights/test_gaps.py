@@ -1,6 +1,9 @@
+from unittest.mock import Mock
+
 from answering import feedback
 from answering.insights import dashboard, gaps
 from answering.models import Query
+from retrieval import turns
 from retrieval.reach import Limits
 from tests.helpers import ask
 from tests.portal.pages import client_of, page_of, texts, with_class
@@ -66,6 +69,13 @@ def test_asking_again_shows_whether_a_new_document_closed_the_gap(library, keepe
     assert "Answered when you asked again: “The coffee machine is descaled every Friday.”" in outcome()
     [gap] = gaps.report(keeper, 30)[0]
     assert gap.people == dashboard.questions(30)["totals"]["all"] == 1
+
+
+def test_asking_again_on_a_busy_server_says_so_on_the_page(keeper, teammate, monkeypatch):
+    answer = ask(teammate, GYM)
+    monkeypatch.setattr(turns, "turn", Mock(side_effect=turns.Overloaded))
+    page = client_of(keeper).post(f"{GAPS}{answer['id']}/0/", follow=True)
+    assert page.status_code == 200 and "The server is busy" in page.text
 
 
 def test_the_reports_need_their_permission(editor, keeper, teammate):
