@@ -25,18 +25,16 @@ def test_a_follow_up_is_made_to_stand_alone(before, question, expected):
     assert stand_alone(question, [Turn(before, "")]).question == expected
 
 
+def test_an_acronym_that_reads_like_a_stop_word_must_be_mentioned_by_the_answer():
+    assert stand_alone("and in the US?", [Turn(GERMANY, "")]).new_terms == {"us"}
+
+
 def test_a_follow_up_is_answered_and_an_off_topic_one_is_still_refused(library, outsider):
     library.add_example("people/leave.md")
     conversation = ask(outsider, GERMANY)["conversation"]
     answer = ask(outsider, "and in Canada?", conversation=conversation)
     assert answer["facts"][0]["quote"].startswith("Employees in Canada get 20 days")
-    for question in (
-        "and on Mars?",
-        "and in France?",
-        "and in the US?",
-        "What is the capital of Peru?",
-        "Is it raining?",
-    ):
+    for question in ("and on Mars?", "and in France?", "What is the capital of Peru?", "Is it raining?"):
         good = ask(outsider, GERMANY)["conversation"]
         assert ask(outsider, question, conversation=good)["status"] == "refused", question
 

@@ -3,8 +3,10 @@ from dataclasses import replace
 import pytest
 
 from answering.checks import entailment
+from answering.checks.evidence import own_words
 from answering.conflicts.detect import find_conflicts
 from answering.results import Candidate, Fact, Finding, Quote
+from inference.errors import TooLong
 from tests.answering.checks.building import finding, passage, passages, quote
 
 BACKUPS = "How often are backups tested?"
@@ -134,9 +136,11 @@ def test_a_conflict_is_reported_once_however_many_parts_meet_it():
 
 
 def test_a_row_too_long_for_the_entailment_model_does_not_fail_the_answer():
-    columns = [f"Shelf {n}-{n * 37}/{n * 91}.{n}" for n in range(45)]
-    table = f"| Bin for batteries | {' | '.join(columns)} |\n{'|---' * 46}|\n| yellow {'| x ' * 45}|"
+    cells = " | ".join(f"A-{n}/B-{n}.{n}" for n in range(30))
+    table = f"| Bin for batteries | {cells} |\n{'|---' * 31}|\n| yellow | {cells} |"
     first, [second] = passage("Batteries go in the red bin."), passages(table, "Stores", words=2000)
     quotes = quote(first, first.text), Quote(second, second.units[-1].start, second.units[-1].end)
+    with pytest.raises(TooLong):
+        entailment.judge([(first.text, own_words(quotes[1]))])
     candidates = [Candidate(one, 0.9, "", 5.0, 5.0) for one in quotes]
     assert disagreements(Finding("What colour bin is for batteries?", [first, second], candidates, 1, True)) == []
