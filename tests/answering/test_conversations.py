@@ -17,11 +17,16 @@ GERMANY = "How many vacation days do employees get in Germany?"
         ("How long is parental leave?", "Is it paid?", "Is parental leave paid?"),
         (GERMANY, "And who signs off releases?", "And who signs off releases?"),
         (GERMANY, "Is it ok to bring a dog?", "Is it ok to bring a dog?"),
+        ("How long is parental leave?", "How do I contact IT?", "How do I contact IT?"),
         (GERMANY, "printer setup", "printer setup"),
     ],
 )
 def test_a_follow_up_is_made_to_stand_alone(before, question, expected):
     assert stand_alone(question, [Turn(before, "")]).question == expected
+
+
+def test_an_acronym_that_reads_like_a_stop_word_must_be_mentioned_by_the_answer():
+    assert stand_alone("and in the US?", [Turn(GERMANY, "")]).new_terms == {"us"}
 
 
 def test_a_follow_up_is_answered_and_an_off_topic_one_is_still_refused(library, outsider):
