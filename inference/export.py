@@ -13,6 +13,7 @@ from huggingface_hub import list_repo_files, snapshot_download
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from tokenizers import Tokenizer
 
+from inference import attention
 from inference.errors import DownloadFailed, SetupError
 from inference.originals import Original
 from inference.runtime import Floats, feed_of, open_session, open_tokenizer
@@ -85,6 +86,7 @@ def drop_needless_work(original: Original) -> None:
         encoder.register_forward_pre_hook(
             lambda _, arguments, options: (arguments, options | {"attention_mask": None}), with_kwargs=True
         )
+        attention.fuse(encoder)
         if original.role == "classifier":
             # It decides on the first token, so past the last attention the others are of no use.
             last = encoder.encoder.layer[-1].attention.output

@@ -15,7 +15,7 @@ from filelock import FileLock
 from inference.errors import SetupError
 
 Role = Literal["embedder", "classifier", "reader"]
-LAYOUT = 2  # raise it when the same model would be prepared differently
+LAYOUT = 3  # raise it when the same model would be prepared differently
 
 
 @dataclass(frozen=True)
