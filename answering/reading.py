@@ -77,8 +77,7 @@ def read(question: str, passages: Sequence[Passage]) -> list[Reading]:
 
 
 def topic_of(passage: Passage) -> str:
-    """The innermost heading: enough to say what "it" is, without drowning a short sentence."""
-    return (passage.section.rpartition(" > ")[2] or passage.title)[:80]
+    return passage.topic
 
 
 def with_header(reading: Reading) -> str:

@@ -107,6 +107,7 @@ def models_of(asked: Question, index: Index) -> Json:
     return {
         "embedder": index.recipe.embed_model,
         "second_embedder": settings.RAG_SECOND_EMBED_MODEL if second_look.is_on() else None,
+        "third_embedder": next(iter(second_look.model_names()[1:]), None),
         "reranker": settings.RAG_RERANK_MODEL,
         "reader": None if profiles.is_multilingual() else settings.RAG_READER_MODEL,
         "entailment": settings.RAG_ENTAILMENT_MODEL,

@@ -30,8 +30,8 @@ def load_models() -> None:
     """Download, convert and load all that answering needs."""
     indexes.active().recipe.embedder()
     reranker()
-    if second_look.is_on():
-        second_look.embedder()
+    for name in second_look.model_names():
+        second_look.embedder(name)
     if not is_multilingual():
         reader()
     entailment.model()
@@ -67,8 +67,7 @@ def _prepared(index: Index) -> bool:
     ]
     if not is_multilingual():
         needed.append(("reader", settings.RAG_READER_MODEL, ""))
-    if second_look.is_on():
-        needed.append(("embedder", settings.RAG_SECOND_EMBED_MODEL, ""))
+    needed += [("embedder", name, "") for name in second_look.model_names()]
     return all(
         store.folder_of(role, name, settings.RAG_CACHE_DIR, known_as).exists() for role, name, known_as in needed
     )

@@ -36,5 +36,10 @@ class Passage:
     def heading(self) -> str:
         return f"{self.title} > {self.section}" if self.section not in ("", self.title) else self.title
 
+    @property
+    def topic(self) -> str:
+        """The innermost heading: enough to say what "it" is, without drowning a short sentence."""
+        return (self.section.rpartition(" > ")[2] or self.title)[:80]
+
     def units_in(self, start: int, end: int) -> list[Unit]:
         return [unit for unit in self.units if unit.start < end and start < unit.end]

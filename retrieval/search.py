@@ -1,7 +1,7 @@
 """The one way into the indexes: both searches within the user's scopes, fused, then reranked."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -24,7 +24,7 @@ Mode = Literal["hybrid", "dense", "sparse"]
 DEPTH = 50  # taken from each search
 RERANKED = 16
 DENSE_WEIGHT = 1.5
-FUSED_LOGITS = 15  # what one unit of fused score is worth to the reranked order
+FUSED_LOGITS = 30  # what one unit of fused score is worth to the reranked order
 
 
 def _tuning() -> profiles.Tuning:
@@ -62,43 +62,56 @@ class Retriever:
         """The best passages first. Raises TooLong for a query that leaves the reranker no room."""
         expanded = self.expanded(query)
         count = max(top_k, _tuning().reranked)
-        may_look_again = self.rerank and self.mode == "hybrid" and second_look.is_on()
-        found = self._candidates(expanded, max(count, second_look.LOOKED_AT) if may_look_again else count)
-        passages = found[:count]
+        with_words, with_meaning = self.mode != "dense", self.mode != "sparse"
+        recipe, depth = self.index.recipe, max(count, DEPTH)
+        meant = [expanded.for_meaning]
+        vector = recipe.embedder().embed_whole(meant, recipe.query_prefix)[0] if with_meaning else None
+        terms = tokens.query_terms(expanded.for_words, recipe.language) if with_words else []
+        with _one_moment():
+            dense = dict(vectors.search(self.index, vector, self.reach, depth)) if vector is not None else {}
+            sparse = dict(bm25.search(self.index, terms, self.reach, depth)) if terms else {}
+            hits = _Hits(self, dense, sparse)
+            passages = hits.take(hits.fused, count)
         query = expanded.in_words_of(passages)
         if self.rerank:
             passages = _reranked(query, passages)
-        if may_look_again and second_look.is_called_for(passages):
-            passages = second_look.reordered(query, passages, found[count:])
+        if self.rerank and self.mode == "hybrid" and second_look.is_on() and second_look.is_called_for(passages):
+            passages = second_look.reordered(query, passages, hits.take(dense, second_look.LOOKED_AT - count))
         return sections.first(query, _exact_first(query, passages))[:top_k]
 
     def expanded(self, query: str) -> Expansion:
         return expand(query, synonyms.groups(), self.index.recipe.language) if self.expand else Expansion(query)
 
-    def _candidates(self, query: Expansion, count: int) -> list[Passage]:
-        recipe, depth = self.index.recipe, max(count, DEPTH)
-        meant = [query.for_meaning]
-        vector = None if self.mode == "sparse" else recipe.embedder().embed_whole(meant, recipe.query_prefix)[0]
-        terms = [] if self.mode == "dense" else tokens.query_terms(query.for_words, recipe.language)
-        with _one_moment():
-            dense = dict(vectors.search(self.index, vector, self.reach, depth)) if vector is not None else {}
-            sparse = dict(bm25.search(self.index, terms, self.reach, depth)) if terms else {}
-            fused = dict(reciprocal_rank_fusion([(list(dense), _tuning().dense_weight), (list(sparse), 1)])[:count])
-            findable = Chunk.objects.filter(scope__in=self.reach.scopes)
-            chunks = findable.select_related("version__document").in_bulk(fused)
-        dense_ranks, sparse_ranks = ({key: rank for rank, key in enumerate(found, 1)} for found in (dense, sparse))
-        scores = fused if self.mode == "hybrid" else dense or sparse
+
+class _Hits:
+    """The scores that both searches gave, by chunk and best first. Only the chunks that are wanted are loaded."""
+
+    def __init__(self, retriever: Retriever, dense: dict[int, float], sparse: dict[int, float]) -> None:
+        self.dense, self.sparse = dense, sparse
+        self.fused = dict(reciprocal_rank_fusion([(list(dense), _tuning().dense_weight), (list(sparse), 1)]))
+        self._scores = self.fused if retriever.mode == "hybrid" else dense or sparse
+        self._findable = Chunk.objects.filter(scope__in=retriever.reach.scopes).select_related("version__document")
+        self._taken: set[int] = set()
+
+    def take(self, order: Iterable[int], count: int) -> list[Passage]:
+        """The first that have not been taken yet."""
+        keys = [key for key in order if key not in self._taken][: max(count, 0)]
+        self._taken.update(keys)
+        chunks = self._findable.in_bulk(keys)
+        dense_ranks, sparse_ranks = (
+            {key: rank for rank, key in enumerate(found, 1)} for found in (self.dense, self.sparse)
+        )
         return [
             replace(
                 passage_of(chunks[key]),
                 dense_rank=dense_ranks.get(key),
                 sparse_rank=sparse_ranks.get(key),
-                similarity=dense.get(key),
-                bm25=sparse.get(key),
-                fused=fused[key],
-                score=scores[key],
+                similarity=self.dense.get(key),
+                bm25=self.sparse.get(key),
+                fused=self.fused[key],
+                score=self._scores[key],
             )
-            for key in fused
+            for key in keys
             if key in chunks
         ]
 

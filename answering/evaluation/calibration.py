@@ -26,6 +26,7 @@ MOST_CHANGE = 0.2  # of the documents
 BASIS = {
     "embed_identity": "the embedder",
     "second_embedder": "the second embedder",
+    "third_embedder": "the third embedder",
     "reranker": "the reranker",
     "reader": "the reader",
     "entailment": "the entailment model",

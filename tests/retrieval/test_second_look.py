@@ -21,6 +21,9 @@ def test_only_a_question_that_the_reranker_makes_nothing_of_is_ordered_anew(hand
     assert reworded == sorted(reworded, key=lambda pair: -pair[1])
     second_look._remembered.clear()
     assert scores(REWORDED) == reworded
+    settings.RAG_THIRD_EMBED_MODEL = "off"
+    without_third = scores(REWORDED)
+    assert without_third != reworded
     settings.RAG_SECOND_EMBED_MODEL = "off"
     assert scores("How long are backups kept?") == plain
-    assert scores(REWORDED) != reworded
+    assert scores(REWORDED) not in (reworded, without_third)
