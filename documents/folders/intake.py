@@ -105,8 +105,17 @@ class Intake:
             actions.rename(document, path)
         document.folder = self.folder or document.folder
         document.inode, document.signature = entry.inode, entry.signature
-        document.folder_rules = document.folder_rules | BLOCKED if rules is BLOCKED else rules
+        document.folder_rules = self._blocked(document) if rules is BLOCKED else rules
         return document
+
+    def _blocked(self, document: Document) -> Rules:
+        """A broken folder file may outrank the command line, which so waits, beside the values that it replaces."""
+        kept: Rules = document.folder_rules | BLOCKED
+        if self.scope:
+            kept["waiting_tags"] = [sorted(document.scope.tag_names), self.scope.tag_names]
+        if self.trust:
+            kept["waiting_trust"] = [document.trust, self.trust]
+        return kept
 
     def _scope_of(self, *tags: str) -> Scope:
         """Without tags, that of superusers only. It is kept for the pass once it is sure to have been stored."""
@@ -138,16 +147,22 @@ class Intake:
         changes: dict[str, Any] = {}
         if rules is BLOCKED:
             return changes
+        tags_then, waiting_tags = document.folder_rules.get("waiting_tags", (None, None))
+        trust_then, waiting_trust = document.folder_rules.get("waiting_trust", (None, None))
         if "tags" in rules:
             if rules["tags"] != document.folder_rules.get("tags") or self.scope:
                 changes["scope"] = self._scope_of(*rules["tags"])
         elif self.scope:
             changes["scope"] = self.scope
+        elif waiting_tags and tags_then == sorted(document.scope.tag_names):
+            changes["scope"] = self._scope_of(*waiting_tags)
         elif document.scope == self._scope_of():
             changes["scope"] = self._scope_of(EVERYONE)
             self.opened_to_everyone += 1
         if self.trust or rules.get("trust") not in (None, document.folder_rules.get("trust")):
             changes["trust"] = rules.get("trust", self.trust)
+        elif "trust" not in rules and trust_then == document.trust:
+            changes["trust"] = waiting_trust
         return changes
 
 

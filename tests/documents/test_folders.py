@@ -182,3 +182,25 @@ def test_ingesting_again_mends_a_document_whose_stored_copy_is_lost(library, set
     drain()
     assert Document.objects.get().status == "failed"
     assert library.ingest()["a.md"].status == "ready"
+
+
+@pytest.mark.parametrize(("repaired", "tags"), [("trust: external", ["hr"]), ("tags: legal", ["legal"])])
+def test_a_tag_given_under_a_broken_folder_file_waits_for_its_repair(library, repaired, tags):
+    library.write(".honestrag.yml", "tags: [")
+    library.write("a.md", "One.")
+    assert library.ingest("hr", trust="external")["a.md"].scope.tag_names == []
+    library.ingest()
+    library.write(".honestrag.yml", repaired)
+    document = library.ingest()["a.md"]
+    assert (document.scope.tag_names, document.trust) == (tags, "external")
+
+
+def test_a_waiting_tag_reaches_known_files_but_yields_to_a_later_change_in_the_admin(library, scan):
+    library.write("a.md", "One.")
+    library.write("b.md", "Two.")
+    scan()
+    rules = library.write(".honestrag.yml", "tags: [")
+    library.ingest("legal")
+    restrict("b.md")
+    rules.unlink()
+    assert scan() == {"a.md": ["legal"], "b.md": ["hr"]}
