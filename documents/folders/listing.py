@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote_to_bytes
@@ -47,10 +48,14 @@ def list_folder(root: Path, *, leaving_out: tuple[Path, ...] = ()) -> Listing:
             for path in sorted(folder.iterdir()):
                 if IGNORED.fullmatch(path.name) or path in leaving_out:
                     continue
-                if path.is_dir() and not path.is_symlink():
+                try:
+                    status = path.lstat()  # `is_dir` and `exists` can take a refusal for absence
+                except FileNotFoundError:
+                    continue
+                if stat.S_ISDIR(status.st_mode):
                     waiting.append(path)
-                elif os.path.lexists(path):
-                    listing.entries[path.as_uri()] = Entry(path, path.lstat())
+                else:
+                    listing.entries[path.as_uri()] = Entry(path, status)
         except OSError as error:
             listing.unreadable[folder] = error.strerror or str(error)
     return listing

@@ -1,5 +1,7 @@
+import errno
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -204,3 +206,25 @@ def test_a_waiting_tag_reaches_known_files_but_yields_to_a_later_change_in_the_a
     restrict("b.md")
     rules.unlink()
     assert scan() == {"a.md": ["legal"], "b.md": ["hr"]}
+
+
+def test_a_folder_that_can_be_listed_but_not_entered_deletes_nothing(library, scan, monkeypatch):
+    library.write("keep.md", "Keep.")
+    closed = library.write("hr/a.md", "One.").parent
+    scan()
+
+    def refusing(real):
+        def look(path, **options):
+            if str(path).startswith(f"{closed}/"):
+                raise PermissionError(errno.EACCES, "Permission denied")
+            return real(path, **options)
+
+        return look
+
+    with monkeypatch.context() as patch:
+        for name in ("stat", "lstat"):  # a mode would not keep root out
+            patch.setattr(os, name, refusing(getattr(os, name)))
+        patch.setattr(Path, "is_dir", os.path.isdir)  # as from Python 3.14, where they raise nothing
+        patch.setattr(Path, "is_symlink", os.path.islink)
+        assert set(scan(3)) == {"keep.md", "hr/a.md"}
+    assert "Permission denied" in Folder.objects.get().warning
