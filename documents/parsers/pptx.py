@@ -25,11 +25,13 @@ def parse_pptx(data: bytes) -> Parsed:
     first_title = ""
     for number, slide in enumerate(deck.slides, 1):
         reader = _Slide(outline, number, slide.part)
+        reader.hidden = slide.element.get("show") in ("0", "false")
         title = slide.shapes.title
         text = title.text_frame.text.strip() if title is not None and title.has_text_frame else ""
-        first_title = first_title or text
+        shown, unseen = ("", text) if text and (reader.hidden or _is_hidden(title)) else (text, "")
+        first_title = first_title or shown
         before = len(outline.blocks)
-        outline.add(Kind.HEADING, [Run(text or f"Slide {number}", number)], level=1)
+        outline.add(Kind.HEADING, [Run(shown or f"Slide {number}", number), Run(unseen, number, hidden=True)], level=1)
         reader.shapes((shape for shape in slide.shapes if shape != title), 0)
         if slide.has_notes_slide:
             reader.text(slide.notes_slide.notes_text_frame, Kind.NOTE, bulleted=False)
@@ -50,7 +52,7 @@ class _Slide:
         for shape in shapes:
             placeholder = shape.element.xpath("./*/p:nvPr/p:ph")
             role = placeholder[0].get("type", "body") if placeholder else ""
-            self.hidden = outer or bool(shape.element.xpath("./*/p:cNvPr[@hidden='1']"))
+            self.hidden = outer or _is_hidden(shape)
             if role in ("sldNum", "dt", "ftr"):
                 continue
             if isinstance(shape, GroupShape):
@@ -121,6 +123,10 @@ class _Slide:
             for paragraph in data.iter("{*}p"):
                 text = "".join(each.text or "" for each in paragraph.iter("{*}t"))
                 self.outline.add(Kind.ITEM, [self._run(text)], level=1, marker="-", group=group)
+
+
+def _is_hidden(shape: Any) -> bool:
+    return bool(shape.element.xpath("./*/p:cNvPr[@hidden='1' or @hidden='true']"))
 
 
 def _points(series: etree._Element, axis: str) -> dict[int, str]:

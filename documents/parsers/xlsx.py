@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Iterator
 from io import BytesIO
 from typing import Any
 
@@ -14,6 +15,7 @@ from documents.parsers.grid import Row, add_grid
 from documents.parsers.outline import Outline
 from documents.parsers.runs import Run
 from documents.parsers.xlsx_formats import displayed
+from documents.parsers.xlsx_hiding import Hidden, hidden_in
 
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _NOT_CALCULATED = re.compile(rb"</f>(?:</c>|<v ?/>|<v></v>)")
@@ -33,12 +35,13 @@ def parse_xlsx(data: bytes) -> Parsed:
                 problems.append(
                     f"Formulas on sheet {sheet.title} have no stored result. Open the file and save it again."
                 )
-            rows = _rows(sheet)
-            _fill_merged(rows, [area.decode() for area in _MERGED.findall(source)])
+            rows, unseen = _rows(sheet), hidden_in(sheet, source)
+            _fill_merged(rows, [area.decode() for area in _MERGED.findall(source)], unseen)
             if any(row.cells for row in rows):
                 hidden = sheet.sheet_state != "visible"
                 outline.add(Kind.HEADING, [Run(sheet.title, hidden=hidden)], level=1)
-                add_grid(outline, rows, hidden=hidden)
+                add_grid(outline, _shown(rows, unseen), hidden=hidden)
+                _add_unseen(outline, rows, unseen)
     return Parsed(outline.blocks, title=workbook.properties.title or "", warnings=problems)
 
 
@@ -55,11 +58,28 @@ def _rows(sheet: Any) -> list[Row]:
     return rows
 
 
-def _fill_merged(rows: list[Row], areas: list[str]) -> None:
-    """A cell that is merged downwards holds for every row that it spans."""
+def _fill_merged(rows: list[Row], areas: list[str], unseen: Hidden) -> None:
+    """A cell that is merged downwards holds for every row that it spans. It starts where it first shows."""
     for area in areas:
-        column, top, _, bottom = range_boundaries(area)
-        if top <= len(rows) and column <= len(rows[top - 1].cells):
-            for row in (row for row in rows[top:bottom] if row.cells):
+        left, top, right, bottom = range_boundaries(area)
+        if top <= len(rows) and left <= len(rows[top - 1].cells):
+            text, rows[top - 1].cells[left - 1] = rows[top - 1].cells[left - 1], ""
+            column = next((n for n in range(left, right + 1) if n not in unseen.columns), left)
+            spanned = rows[top - 1 : bottom] or [rows[top - 1]]
+            first = next((row for row in spanned if row.line not in unseen.rows), spanned[0])
+            for row in (row for row in spanned if row.cells or row is first):
                 row.cells.extend([""] * (column - len(row.cells)))
-                row.cells[column - 1] = rows[top - 1].cells[column - 1]
+                row.cells[column - 1] = text
+
+
+def _shown(rows: list[Row], unseen: Hidden) -> Iterator[Row]:
+    for row in rows:
+        if row.line not in unseen.rows:
+            yield Row(row.line, [text for n, text in enumerate(row.cells, 1) if n not in unseen.columns])
+
+
+def _add_unseen(outline: Outline, rows: list[Row], unseen: Hidden) -> None:
+    """After the sheet's tables, so that these stay in one piece."""
+    for row in rows:
+        if texts := [text for n, text in enumerate(row.cells, 1) if row.line in unseen.rows or n in unseen.columns]:
+            outline.add(Kind.PARAGRAPH, [Run(" ".join(texts), line=row.line, hidden=True)])

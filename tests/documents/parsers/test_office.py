@@ -108,6 +108,19 @@ def test_slides_are_pages_with_their_notes_groups_and_charts(parsed):
     assert links(document) == [("Hire", "https://example.com/jobs")]
 
 
+def test_hidden_slides_and_titles_are_set_apart_and_name_nothing(parsed):
+    deck = Presentation()
+    for title, body in (("Draft", "Cut"), ("Unseen", "Hire"), ("Plan", "Train")):
+        slide = deck.slides.add_slide(deck.slide_layouts[1])
+        slide.shapes.title.text, slide.placeholders[1].text = title, body
+    deck.slides[0].element.set("show", "0")
+    deck.slides[0].notes_slide.notes_text_frame.text = "Not yet."
+    deck.slides[1].shapes.title.element.xpath("./*/p:cNvPr")[0].set("hidden", "true")
+    document = parsed("a.pptx", saved(deck))
+    assert texts(document) == ["Slide 1", "Slide 2", "Hire", "Plan", "Train"]
+    assert (hidden(document), document.title) == (["Draft", "Cut", "Not yet.", "Unseen"], "Plan")
+
+
 def odt(body, **parts):
     content = f"""<document-content xmlns="urn:oasis:names:tc:opendocument:xmlns:text:1.0"><automatic-styles>
         <list-style name="L1"><list-level-style-number level="1" num-format="1" num-suffix="."/></list-style>

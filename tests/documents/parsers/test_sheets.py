@@ -6,6 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
+from openpyxl.worksheet.filters import AutoFilter
+from openpyxl.worksheet.table import Table
 
 from documents.parsers.xlsx_formats import displayed
 from tests.documents.parsers.samples import hidden, place_of, saved, shape, texts
@@ -76,6 +78,45 @@ def test_a_workbook(parsed):
     assert hidden(document) == ["Scratch", "Unseen"]
     assert (document.title, place_of(document, "2025").line) == ("Pay", 3)
     assert "no stored result" in document.warnings[0]
+
+
+def rates():
+    sheet = Workbook().active
+    for row in (["Site", "Cost", "Rate"], ["Leeds", 1, 2], ["York", 3, 4], ["Hull", 5, 6]):
+        sheet.append(row)
+    return sheet
+
+
+def test_hidden_rows_and_columns_are_set_apart(parsed):
+    sheet = rates()
+    sheet.row_dimensions[3].hidden = sheet.column_dimensions["B"].hidden = True
+    sheet.auto_filter.ref = "A1:C4"  # with no condition, it hides nothing
+    document = parsed("a.xlsx", saved(sheet.parent))
+    assert texts(document)[1:] == ["| Site | Rate |", "| Leeds | 2 |", "| Hull | 6 |"]
+    assert hidden(document) == ["Cost", "1", "York 3 4", "5"]
+    assert [place_of(document, word).line for word in ("York", "Hull")] == [3, 4]
+
+
+@pytest.mark.parametrize("in_table", [False, True])
+def test_filtered_rows_and_folded_groups_are_not_hidden_text(parsed, in_table):
+    sheet = rates()
+    condition = AutoFilter("A1:C3")
+    condition.add_filter_column(0, ["Leeds"])
+    if in_table:
+        sheet.add_table(Table(displayName="Rates", ref="A1:C3", autoFilter=condition))
+    else:
+        sheet.auto_filter = condition
+    sheet.row_dimensions[3].hidden = sheet.row_dimensions[4].hidden = True
+    sheet.column_dimensions.group("B", hidden=True)
+    document = parsed("a.xlsx", saved(sheet.parent))
+    assert (texts(document)[-1], hidden(document)) == ("| York | 3 | 4 |", ["Hull 5 6"])
+
+
+def test_a_merged_cell_shows_while_any_part_of_it_does(parsed):
+    sheet = rates()
+    sheet.merge_cells("A2:B3")
+    sheet.row_dimensions[2].hidden = sheet.column_dimensions["A"].hidden = True
+    assert texts(parsed("a.xlsx", saved(sheet.parent)))[1:] == ["| Cost | Rate |", "| Leeds | 4 |", "| 5 | 6 |"]
 
 
 @pytest.mark.parametrize(
