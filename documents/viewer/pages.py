@@ -6,7 +6,7 @@ from pathlib import PurePath
 from documents import originals
 from documents.models import Version
 from documents.parser_process import ParserProcess
-from documents.parsers.blocks import NotADocument, Unreadable
+from documents.parsers.blocks import Block, NotADocument, Unreadable
 from documents.parsers.detection import Format, detect
 from documents.viewer import pictures
 from inference.errors import SetupError
@@ -15,7 +15,17 @@ SECONDS = 30
 _painter = ParserProcess()  # PyMuPDF is not thread-safe, and a file can crash it
 
 
+def has_pictures(version: Version) -> bool:
+    """Told without fetching the original: only the text of a PDF or scan has boxes."""
+    first = version.blocks.order_by("position").first() if version.pages else None
+    if first and any(place.box for place in Block.from_json(first.data).places):
+        with suppress(SetupError):
+            return bool(version.file.storage.exists(version.file.name))
+    return False
+
+
 def pictured_format(version: Version) -> Format | None:
+    """Fetches the original, which `has_pictures` does not."""
     if not version.pages or PurePath(version.name).suffix.lower() == ".pptx":
         return None
     with suppress(Unreadable, NotADocument, FileNotFoundError, SetupError), originals.on_disk(version) as path:
@@ -24,7 +34,7 @@ def pictured_format(version: Version) -> Format | None:
     return None
 
 
-def picture(version: Version, format: Format, number: int) -> bytes:
-    """Raises Unreadable or ParserStopped."""
+def picture(version: Version, format: Format | None, number: int) -> bytes:
+    """Without a `format`, the file tells it. Raises Unreadable, NotADocument or ParserStopped."""
     with originals.on_disk(version) as path:
-        return _painter.call(SECONDS, pictures.draw, path, format, number)
+        return _painter.call(SECONDS, pictures.draw, path, format or detect(path, version.name), number)

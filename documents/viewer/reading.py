@@ -40,7 +40,7 @@ class Reading:
         self.user, self.document, self.version, self.wish = user, document, version, wish
         self.stored = StoredBlock.objects.filter(version=version).order_by("position")
         self.marks = marks.locate(document, wish.quotes)
-        self.has_pictures = pages.pictured_format(version) is not None
+        self.has_pictures = pages.has_pictures(version)
         self.pictured = self.has_pictures and not wish.as_text
         self.headings = self._blocks(self.stored.filter(data__kind=Kind.HEADING, data__hidden=False)[:MOST_HEADINGS])
         named = (at for at, block in self.headings.items() if wish.section and _slug(block.text) == _slug(wish.section))

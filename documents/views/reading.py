@@ -13,7 +13,7 @@ from accounts import audit
 from accounts.authentication import user_of
 from documents import access, originals
 from documents.parser_process import ParserStopped
-from documents.parsers.blocks import Unreadable
+from documents.parsers.blocks import NotADocument, Unreadable
 from documents.viewer import pages
 from documents.viewer.reading import Reading, Wish
 
@@ -47,12 +47,13 @@ def viewer(request: HttpRequest, document_id: UUID) -> HttpResponse:
 @require_GET
 def page_picture(request: HttpRequest, document_id: UUID, number: int) -> HttpResponse:
     version = access.document_for(user_of(request), document_id).current
-    format = pages.pictured_format(version) if version else None
-    if not (version and format and 1 <= number <= (version.pages or 0)):
+    if not (version and 1 <= number <= (version.pages or 0) and pages.has_pictures(version)):
         raise Http404("There is no such page.")
     try:
-        return HttpResponse(pages.picture(version, format, number), content_type="image/jpeg")
-    except (Unreadable, ParserStopped) as error:
+        return HttpResponse(pages.picture(version, None, number), content_type="image/jpeg")
+    except FileNotFoundError as error:
+        raise Http404(originals.MISSING) from error
+    except (Unreadable, NotADocument, ParserStopped) as error:
         return JsonResponse({"detail": str(error)}, status=422)
 
 

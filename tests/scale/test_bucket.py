@@ -6,6 +6,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from documents import actions, originals, steps
+from documents.bucket import Bucket
 from documents.models import Version
 from documents.outages import StorageUnavailable
 from honestrag_site import sharing
@@ -50,6 +51,21 @@ def test_an_original_is_stored_read_served_and_deleted_in_the_bucket(
     with django_capture_on_commit_callbacks(execute=True):
         actions.delete(document, acting_user=None)
     assert keys(bucket) == foreign
+
+
+def test_viewing_a_page_downloads_the_original_once(library, outsider, use, bucket, client, monkeypatch):
+    use(bucket.settings)
+    document = library.add("a.pdf", pdf_of("The pump is red."))
+    opened, real = [], Bucket._open
+    monkeypatch.setattr(Bucket, "_open", lambda self, name, mode: opened.append(name) or real(self, name, mode))
+    client.force_login(outsider)
+    viewer, picture = reverse("document", args=[document.pk]), reverse("page-picture", args=[document.pk, 1])
+    assert picture in client.get(viewer).text
+    assert client.get(picture)["Content-Type"] == "image/jpeg"
+    assert len(opened) == 1
+    bucket.objects.delete()
+    assert picture not in client.get(viewer).text
+    assert client.get(picture).status_code == 404
 
 
 def test_storage_that_fails_is_named_and_costs_no_file_a_try(library, owner, use, bucket, client):
