@@ -1,5 +1,7 @@
+import errno
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -182,3 +184,47 @@ def test_ingesting_again_mends_a_document_whose_stored_copy_is_lost(library, set
     drain()
     assert Document.objects.get().status == "failed"
     assert library.ingest()["a.md"].status == "ready"
+
+
+@pytest.mark.parametrize(("repaired", "tags"), [("trust: external", ["hr"]), ("tags: legal", ["legal"])])
+def test_a_tag_given_under_a_broken_folder_file_waits_for_its_repair(library, repaired, tags):
+    library.write(".honestrag.yml", "tags: [")
+    library.write("a.md", "One.")
+    assert library.ingest("hr", trust="external")["a.md"].scope.tag_names == []
+    library.ingest()
+    library.write(".honestrag.yml", repaired)
+    document = library.ingest()["a.md"]
+    assert (document.scope.tag_names, document.trust) == (tags, "external")
+
+
+def test_a_waiting_tag_reaches_known_files_but_yields_to_a_later_change_in_the_admin(library, scan):
+    library.write("a.md", "One.")
+    library.write("b.md", "Two.")
+    scan()
+    rules = library.write(".honestrag.yml", "tags: [")
+    library.ingest("legal")
+    restrict("b.md")
+    rules.unlink()
+    assert scan() == {"a.md": ["legal"], "b.md": ["hr"]}
+
+
+def test_a_folder_that_can_be_listed_but_not_entered_deletes_nothing(library, scan, monkeypatch):
+    library.write("keep.md", "Keep.")
+    closed = library.write("hr/a.md", "One.").parent
+    scan()
+
+    def refusing(real):
+        def look(path, **options):
+            if str(path).startswith(f"{closed}/"):
+                raise PermissionError(errno.EACCES, "Permission denied")
+            return real(path, **options)
+
+        return look
+
+    with monkeypatch.context() as patch:
+        for name in ("stat", "lstat"):  # a mode would not keep root out
+            patch.setattr(os, name, refusing(getattr(os, name)))
+        patch.setattr(Path, "is_dir", os.path.isdir)  # as from Python 3.14, where they raise nothing
+        patch.setattr(Path, "is_symlink", os.path.islink)
+        assert set(scan(3)) == {"keep.md", "hr/a.md"}
+    assert "Permission denied" in Folder.objects.get().warning
