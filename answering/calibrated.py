@@ -10,7 +10,7 @@ from typing import Any
 
 from django.conf import settings
 
-from answering import gate
+from answering import gatefile
 from answering.models import Calibration
 from answering.results import Format
 
@@ -46,24 +46,18 @@ def threshold(answer_format: Format) -> float | None:
     if stored is None:
         return None
     value, measured_under = stored
-    return value if _is_same_scale(measured_under) or value > _gates_own(answer_format) else None
+    return value if _is_same_scale(measured_under) or value > gatefile.own_threshold(answer_format) else None
 
 
 def _is_same_scale(then: dict[str, Any]) -> bool:
     """Each profile has a gate of its own, so the fingerprint also tells of a change of profile."""
     now = {
-        "gate_fingerprint": gate.fitted().fingerprint,
+        "gate_fingerprint": gatefile.fitted().fingerprint,
         "reranker": settings.RAG_RERANK_MODEL,
         "reader": settings.RAG_READER_MODEL,
         "entailment": settings.RAG_ENTAILMENT_MODEL,
     }
     return all(then.get(name) in (None, value) for name, value in now.items())
-
-
-def _gates_own(answer_format: Format) -> float:
-    if settings.RAG_GATE == "formula":
-        return gate.FORMULA_THRESHOLD
-    return gate.fitted().threshold if answer_format == "quotes" else gate.fitted().llm_threshold
 
 
 @contextmanager

@@ -1,65 +1,22 @@
 """The gate: how likely the best quote answers the question, and whether that is likely enough."""
 
-import hashlib
-import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from functools import cache, cached_property
-from pathlib import Path
 
 from django.conf import settings
 
 from answering import calibrated
-from answering.features import Features
+from answering.gatefile import FORMULA_THRESHOLD as FORMULA_THRESHOLD
+from answering.gatefile import SHIPPED as SHIPPED
+from answering.gatefile import Fitted as Fitted
+from answering.gatefile import Logistic as Logistic
+from answering.gatefile import fitted as fitted
+from answering.gatefile import own_file as own_file
+from answering.gatefile import own_threshold
 from answering.reading import passage_logits
 from answering.results import Format
 from retrieval import tokens
 from retrieval.fusion import sigmoid
 from retrieval.passages import Passage
-
-SHIPPED = Path(__file__).with_name("gates")
-FORMULA_THRESHOLD = 0.35
-
-
-@dataclass(frozen=True)
-class Logistic:
-    bias: float
-    weights: dict[str, float]
-
-    def __call__(self, features: Features) -> float:
-        return sigmoid(self.bias + sum(weight * features[name] for name, weight in self.weights.items()))
-
-
-@dataclass(frozen=True)
-class Fitted:
-    unit: Logistic
-    answer: Logistic
-    threshold: float  # for `quotes`, which has nothing behind the gate
-    llm_threshold: float  # for the formats that verify afterwards
-    fitted_on: str
-
-    def as_json(self) -> str:
-        return json.dumps(asdict(self), indent=2) + "\n"
-
-    @cached_property
-    def fingerprint(self) -> str:
-        return hashlib.sha256(self.as_json().encode()).hexdigest()[:12]
-
-
-def own_file() -> Path:
-    """A gate that was fitted for this installation, which then takes the shipped one's place."""
-    return Path(settings.RAG_DATA_DIR) / f"gate-{settings.RAG_PROFILE}.json"
-
-
-def fitted() -> Fitted:
-    file = own_file() if own_file().exists() else SHIPPED / f"{settings.RAG_PROFILE}.json"
-    return _read(file, file.stat().st_mtime_ns)
-
-
-@cache
-def _read(file: Path, changed: int) -> Fitted:
-    data = json.loads(file.read_text(encoding="utf-8"))
-    return Fitted(**data | {name: Logistic(**data[name]) for name in ("unit", "answer")})
 
 
 def threshold(answer_format: Format) -> float:
@@ -70,11 +27,7 @@ def threshold(answer_format: Format) -> float:
     chosen: float | None = settings.RAG_GATE_THRESHOLD if strict else settings.RAG_GATE_LLM_THRESHOLD
     if chosen is None:
         chosen = calibrated.threshold(answer_format)
-    if chosen is not None:
-        return chosen
-    if settings.RAG_GATE == "formula":
-        return FORMULA_THRESHOLD
-    return fitted().threshold if strict else fitted().llm_threshold
+    return own_threshold(answer_format) if chosen is None else chosen
 
 
 def formula(question: str, passages: Sequence[Passage]) -> float:
