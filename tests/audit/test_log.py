@@ -59,12 +59,14 @@ def test_a_reply_that_the_database_cannot_hold_is_still_answered_and_recorded(bi
     assert [record["outcome"] for record in export.questions_for(auditor, {})] == ["answered"]
 
 
-def test_the_record_holds_the_variants_that_were_shown(library, outsider, auditor):
+def test_the_record_holds_the_variants_that_were_shown(library, outsider, auditor, client):
     library.add("germany.md", "Staff in Germany get 30 days off.")
     library.add("canada.md", "Staff in Canada get 20 days off.")
     answer = ask(outsider, "How many days off do staff get?", triage=True)
     [record] = export.questions_for(auditor, {})
     assert record["variants"] == answer["variants"] != []
+    [shown] = (line for line in replay(client, auditor, answer).splitlines() if "Shown as variants" in line)
+    assert all(text in shown for text in answer["variants"][0]["quotes"] + answer["variants"][0]["scopes"])
 
 
 def test_an_auditor_sees_text_only_from_documents_they_may_read_now(bikes, salaries, teammate, auditor, client):
