@@ -1,5 +1,6 @@
 """Read the numbers, amounts, dates and times in a text, however they are written."""
 
+import math
 import re
 import unicodedata
 from typing import NamedTuple
@@ -66,15 +67,19 @@ _CURRENCY = re.compile(r"(?:[$€£]|\b(?:usd|eur|gbp)) ?\Z")
 _MONTH = "|".join(f"{month[:3]}(?:{month[3:]})?" for month in MONTHS)
 _MONTH_AFTER = re.compile(rf"\.? (?:of )?({_MONTH})\b(?! (?:be|not|have)\b)")
 _MONTH_BEFORE = re.compile(rf"\b({_MONTH})\.? (?:the )?\Z")
+_TENS_AND_ONES = rf"(?:{_TENS.replace(' ', '|')})[ -](?:{'|'.join(_SMALL.split()[1:10] + _ORDINALS.split()[:9])})"
 _NUMBER = re.compile(
     r"(?P<iso>\b\d{4}-(?:0[1-9]|1[0-2])-\d\d\b)"
     r"|\b(?P<hour>\d{1,2})(?:[:.](?P<past>\d\d))? ?(?P<half>[ap])\.?m\b"
     r"|\b(?P<hour24>[012]?\d):(?P<past24>[0-5]\d)\b|\b(?P<noon>noon|midday|midnight)\b"
     r"|(?<![a-z\d])(?P<digits>\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:[.,]\d+)?)(?:st|nd|rd|th)?"
-    rf"|\b(?P<word>(?:{_TENS.replace(' ', '|')})[ -](?:{'|'.join(_SMALL.split()[1:10] + _ORDINALS.split()[:9])})"
-    rf"|{'|'.join(_WORDS)})\b(?!-party| part(?:y|ies))"
+    rf"|\b(?P<word>{_TENS_AND_ONES}|{'|'.join(_WORDS)})\b(?!-party| part(?:y|ies))"
 )
 _SCALE = re.compile(rf" ?({'|'.join(_SCALES)})\b")
+_AFTER_SCALE = re.compile(rf" (?:and )?({_TENS_AND_ONES}|{'|'.join(_SMALL.split()[1:] + _TENS.split())})\b")
+_FRACTION_SIGN = re.compile(r"(?<=\d)(?=[¼-¾⅐-⅞])")  # NFKC alone would make "11⁄2" of "1½"
+_DENOMINATOR = re.compile(r"⁄([1-9]\d?)\b")
+_FRACTION = re.compile(r"[ -](\d)([⁄/])([1-9]\d?)(?!\d)")
 _AND_A_HALF = re.compile(r" and a half")
 _MINUS = re.compile(r"(?<![^ (|=:])(?<![\d%] )(?<![ap]m )[-−–]")  # not the dash of "5 -10"
 
@@ -92,7 +97,8 @@ class Quantity(NamedTuple):
 
 
 def quantities(text: str) -> list[Quantity]:
-    text = re.sub(r"\s+", " ", as_english(unicodedata.normalize("NFKC", text)).lower())
+    text = unicodedata.normalize("NFKC", _FRACTION_SIGN.sub(" ", text))
+    text = re.sub(r"\s+", " ", as_english(text).lower())
     found: list[Quantity] = []
     end = 0
     while number := _NUMBER.search(text, end):
@@ -117,17 +123,57 @@ def _minutes(time: re.Match[str]) -> int:
     return (int(time["hour"]) % 12 + 12 * (time["half"] == "p")) * 60 + int(time["past"] or 0)
 
 
-def _amount(text: str, number: re.Match[str]) -> tuple[Quantity, int]:
-    """A number with its scale and unit, and where they end."""
+def _spelt(words: str) -> float:
+    return sum(_WORDS[word] for word in re.split("[ -]", words))
+
+
+def _value(text: str, number: re.Match[str]) -> tuple[float, int]:
+    """A number with its fraction and scale, and where they end."""
     start, end = number.span()
     if digits := number["digits"]:
         value = float(re.sub(r",(?=\d{3}\b)", "", digits).replace(",", "."))
+        if under := _DENOMINATOR.match(text, end):
+            value, end = value / int(under[1]), under.end()
+        # With a plain slash and no unit, it may be a date.
+        elif (part := _FRACTION.match(text, end)) and (part[2] == "⁄" or _UNIT.match(text, part.end())):
+            value, end = value + int(part[1]) / int(part[3]), part.end()
     else:
-        value = sum(_WORDS[word] for word in re.split("[ -]", number["word"]))
+        value = _spelt(number["word"])
     if half := _AND_A_HALF.match(text, end):
         value, end = value + 0.5, half.end()
-    while scale := _SCALE.match(text, end):
-        value, end = value * _SCALES[scale[1]], scale.end()
+    return _scaled(text, value, end, spelt=not digits, ranging=text.endswith("between ", 0, start))
+
+
+def _scaled(
+    text: str, value: float, end: int, *, spelt: bool, ranging: bool, below: float = math.inf
+) -> tuple[float, int]:
+    """With the words that go on after a scale, as in "two thousand five hundred and ten"."""
+    while (scale := _SCALE.match(text, end)) and (size := _SCALES[scale[1]]) < below:
+        value, end = value * size, scale.end()
+        if spelt and size >= 100 and (rest := _AFTER_SCALE.match(text, end)):
+            more, after = _scaled(text, _spelt(rest[1]), rest.end(), spelt=True, ranging=ranging, below=size)
+            # "One hundred and fifty thousand" is one number, but "one hundred and two hundred" are two.
+            following = _SCALE.match(text, after)
+            if not following or (size == 100 < _SCALES[following[1]] and not ranging):
+                value, end = value + more, after
+    return value, end
+
+
+def _after_repetition(text: str, value: float, end: int) -> int:
+    """Contracts give a number twice before its unit: "thirty (30) days"."""
+    again = _NUMBER.match(text, end + 2) if text.startswith(" (", end) else None
+    if again and (again["digits"] or again["word"]):
+        repeated, after = _value(text, again)
+        if repeated == value and text.startswith(")", after):
+            return after + 1
+    return end
+
+
+def _amount(text: str, number: re.Match[str]) -> tuple[Quantity, int]:
+    """A number with its scale and unit, and where they end."""
+    start = number.start()
+    value, end = _value(text, number)
+    end = _after_repetition(text, value, end)
 
     before, unit = text[max(0, start - 16) : start], ""
     if currency := _CURRENCY.search(before):
@@ -142,7 +188,7 @@ def _amount(text: str, number: re.Match[str]) -> tuple[Quantity, int]:
             unit, end = _month(month[1]), month.end()
         elif month := _MONTH_BEFORE.search(before):
             unit, start = _month(month[1]), start - len(month[0])
-    if digits and _MINUS.match(text, max(0, start - 1), start):
+    if number["digits"] and _MINUS.match(text, max(0, start - 1), start):
         value, start = -value, start - 1
     return Quantity(value, unit, text[start:end]), end
 

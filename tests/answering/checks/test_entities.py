@@ -60,6 +60,31 @@ def test_one_that_differs_is_named(statement, source, absent):
     assert any(absent in entity for entity in missing(statement, source))
 
 
+@pytest.mark.parametrize(
+    ("text", "read"),
+    [
+        ("1½ days", [(1.5, "day")]),
+        ("2 ¼ hours or ½ day", [(2.25, "hour"), (0.5, "day")]),
+        ("1 1/2 days", [(1.5, "day")]),
+        ("room 5 1/2", [(5, ""), (1, ""), (2, "")]),
+        ("one hundred and twenty days", [(120, "day")]),
+        ("two thousand five hundred twenty-one euros", [(2521, "€")]),
+        ("a hundred and fifty thousand dollars", [(150_000, "$")]),
+        ("one hundred and two hundred days", [(100, ""), (200, "day")]),
+        ("between five hundred and one thousand euros", [(500, ""), (1000, "€")]),
+        ("five hundred thousand and one million", [(500_000, ""), (1e6, "")]),
+        ("$2 million and three days", [(2e6, "$"), (3, "day")]),
+        ("thirty (30) days", [(30, "day")]),
+        ("1 (one) calendar month", [(1, "month")]),
+        ("one hundred and twenty (120) days", [(120, "day")]),
+        ("five percent (5%)", [(5, "%"), (5, "%")]),
+        ("section 3 (2)", [(3, ""), (2, "")]),
+    ],
+)
+def test_a_number_in_several_pieces_is_read_whole(text, read):
+    assert [quantity[:2] for quantity in quantities(text)] == read
+
+
 @given(st.integers(0, 10**7), st.integers(0, 10**7), st.sampled_from(["days", "%", "euros", "people"]))
 def test_a_number_is_found_exactly_when_it_is_the_same(said, written, unit):
     assert bool(missing(f"It is {said:,} {unit}.", f"It is {written} {unit}.")) == (said != written)
