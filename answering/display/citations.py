@@ -7,12 +7,13 @@ from functools import cached_property
 from answering.audit.chart import stages_in_order
 from answering.multilingual import phrases
 from answering.presenting import Json
+from answering.written.citations import MARKERS
 from documents.viewer import marks
 from documents.viewer.shapes import shaped
 from retrieval.serializers import place_of
 from retrieval.tokens import query_terms
 
-_MARKERS = re.compile(r"\s*((?:\[\d+\])+)")
+_MARKERS = re.compile(rf"\s*{MARKERS.pattern}")
 
 
 def passage_address(source: Json, quote: str = "") -> str:
@@ -33,7 +34,8 @@ class Shown:
     def numbers(self) -> dict[int, int]:
         """By a source's index, its number in the order of citing. An index would tell of passages not shown."""
         cited = [fact["source"] for fact in self.answer["facts"]]
-        written = [int(n) for n in re.findall(r"\[(\d+)\]", self.answer["answer"]) if int(n) in cited]
+        markers = "".join(MARKERS.findall(self.answer["answer"]))
+        written = [int(n) for n in re.findall(r"\d+", markers) if int(n) in cited]
         disputed = [index for pair in self.answer["conflicts"] + self.answer["variants"] for index in pair["sources"]]
         order = dict.fromkeys([*(written if self.is_written else []), *cited, *disputed])
         return {index: number for number, index in enumerate(order, 1)}

@@ -9,13 +9,14 @@ from pydantic import BeforeValidator
 
 from answering.checks import entailment
 from answering.checks.evidence import Evidence
-from answering.evaluation.asking import MARKER, SHOWN_PASSAGES, finished
+from answering.evaluation.asking import SHOWN_PASSAGES, finished
 from answering.evaluation.cases import Case
 from answering.evaluation.rows import Row
 from answering.multilingual import phrases
 from answering.results import Draft
 from answering.written import premise, prompts
 from answering.written.calls import Prompt
+from answering.written.citations import MARKERS
 from answering.written.llm import Llm, LlmUnavailable
 from answering.written.schemas import Form
 from documents.chunking.sentences import split_sentences
@@ -92,7 +93,7 @@ JUDGES: dict[str, type[EntailmentJudge] | type[LlmJudge]] = {"entailment": Entai
 
 def claims_in(text: str) -> list[str]:
     """Its sentences, without markers and caveats."""
-    pieces = MARKER.split(text)[::2]
+    pieces = MARKERS.split(text)[::2]
     lines = [phrases.CAVEAT.sub("", " ".join(piece.split())).lstrip(".!? ") for piece in pieces]
     sentences = (line[start:end].removeprefix("- ") for line in lines for start, end in split_sentences(line))
     return list(dict.fromkeys(sentence for sentence in sentences if re.search(r"\w", sentence)))

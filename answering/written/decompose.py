@@ -123,7 +123,7 @@ def first_questions(llm: Llm, message: str, find: Find) -> Waiting[list[str]]:
 
 
 def follow_up_questions(llm: Llm, message: str, history: Sequence[Turn]) -> Waiting[list[str]]:
-    turns = [Turn(turn.question, without_markers(turn.answer)[:300]) for turn in history[-TURNS:]]
+    turns = [Turn(turn.question, without_markers(turn.answer, turn.answer)[:300]) for turn in history[-TURNS:]]
     context = " ".join(f"{turn.question} {turn.answer}" for turn in turns)
     prompt = prompts.rewrite(message, turns, 100 + 2 * estimate(message + turns[-1].question))
     questions = yield from _asked(llm, prompt, message, context)

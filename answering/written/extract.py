@@ -50,7 +50,7 @@ def _find(text: str, passage: Passage) -> Quote | None:
 
 
 def _located(claim: Claim, passages: list[Passage]) -> Extracted:
-    statement = without_markers(claim.statement)
+    statement = without_markers(claim.statement, "\n".join(passage.text for passage in passages))
     cited = passages[claim.passage - 1] if 1 <= claim.passage <= len(passages) else None
     if cited and (quote := _find(claim.quote, cited)):
         return Extracted(statement, quote)

@@ -102,7 +102,8 @@ class Writer:
         return citations.marked(sentence + caveat, (self.numbers[fact.quote.passage.chunk_id] for fact in facts))
 
     def _checked(self, written: str, facts: list[Fact]) -> Iterator[Token]:
-        sentence = _YES_OR_NO.sub("", _DECORATION.sub("", citations.without_markers(written)))
+        given = "\n".join(fact.statement for fact in facts)
+        sentence = _YES_OR_NO.sub("", _DECORATION.sub("", citations.without_markers(written, given)))
         for name in sorted({section(fact) for fact in facts}, key=len, reverse=True):
             sentence = re.sub(rf"^Section: {re.escape(name)}(?!\w)[,:.]?\s*", "", sentence)  # copied from the prompt
         key = tuple(wording.words(sentence))
@@ -116,7 +117,7 @@ class Writer:
             self._told.append(copied)
             yield self._add(self._plain(copied))
             return
-        grounds = self._grounds(sentence, citations.cited(written), facts)
+        grounds = self._grounds(sentence, citations.cited(written, given), facts)
         if isinstance(grounds, str):
             if not any(support.repeats(sentence, earlier.statement) for earlier in self.rejected):
                 self.rejected.append(Rejected(sentence, grounds))

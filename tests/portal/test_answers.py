@@ -34,6 +34,11 @@ def test_the_stages_of_a_stored_answer_come_in_the_order_they_ran():
     assert [stage["name"] for stage in Shown(stored).stages] == ["search", "read", "gate", "conflicts"]
 
 
+def test_an_index_in_code_is_shown_as_text():
+    [line] = Shown({"answer": "Read rows[1][2] first.", "facts": []}).lines
+    assert [statement["text"] for statement in line["statements"]] == ["Read rows[1][2] first."]
+
+
 def test_questions_and_documents_stay_text(library, teammate):
     document = library.add("doors.md", HOSTILE)
     turn = asked_in_portal(teammate, "What is the door code? <img src=x>", triage="on")

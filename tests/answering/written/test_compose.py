@@ -31,6 +31,15 @@ def test_strict_lists_verified_facts_with_the_sources_own_quote(endpoint, ask):
     assert endpoint.jobs == ["extract", "verify"]
 
 
+@pytest.mark.parametrize("format", ["strict", "synthesis"])
+def test_an_index_in_code_stays_as_it_is(endpoint, ask, format):
+    source, said = "The script reads the file name from argv[1].", "The file name is read from argv[1]"
+    endpoint.replies["extract"] = claims((f"{said}.", source))
+    endpoint.replies["write"] = f"{said} [1]."
+    draft = ask("Where does the script read the file name from?", format, corpus=passages(source))
+    assert (draft.text.removeprefix("- "), draft.rejected) == (f"{said}. [1]", [])
+
+
 def test_stages_come_in_order_and_audit_their_calls(endpoint):
     steps, _ = finish(start(LOST))
     stages = {step.name: step.detail for step in steps if isinstance(step, Stage) and step.name != "waiting"}
