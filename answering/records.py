@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from dataclasses import asdict
 from datetime import timedelta
 from importlib.metadata import version
@@ -26,6 +27,7 @@ from retrieval.models import Index
 from retrieval.serializers import sources_of
 
 CACHED_FOR = timedelta(minutes=30)
+LONGEST_ACRONYM = 5
 REMEMBERED_TURNS = 4
 PURGE_LOCK = "purge"
 RELEASE = version("honestrag")
@@ -116,12 +118,18 @@ def models_of(asked: Question, index: Index) -> Json:
     }
 
 
+def _folded(word: re.Match[str]) -> str:
+    """Case does not count, but an acronym such as "US" or "IT" is not the word that it spells."""
+    return word[0] if word[0].isupper() and 1 < len(word[0]) <= LONGEST_ACRONYM else word[0].casefold()
+
+
 def cache_key(user: User, asked: Question, query: Query) -> str:
     """It changes with anything that the user may read, and with nothing that they may not."""
     revisions = access.revisions_of(user)
-    question = asked.question.casefold().rstrip("?!. ")
+    question = re.sub(r"\w+", _folded, asked.question).rstrip("?!. ")
     endpoint = settings.RAG_LLM_BASE_URL, settings.RAG_LLM_FALLBACK_MODEL, settings.RAG_LLM_CONTEXT_TOKENS
-    parts = [user.pk, question, query.settings, query.model_names, endpoint, revisions, timezone.localdate()]
+    doubt = gate.threshold("quotes")  # below it, the LLM formats are stricter
+    parts = [user.pk, question, query.settings, doubt, query.model_names, endpoint, revisions, timezone.localdate()]
     return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()
 
 

@@ -5,6 +5,7 @@ import pytest
 from accounts.models import Tag
 from answering import records
 from answering.models import Query
+from answering.requests import Question
 from documents import actions
 from retrieval import turns
 from tests.helpers import ask
@@ -23,6 +24,19 @@ def test_the_same_question_is_a_hit_and_is_audited(first, teammate):
     assert (first["cached"], again["cached"], again["facts"]) == (False, True, first["facts"])
     assert again["conversation"] != first["conversation"]
     assert Query.objects.get(pk=again["id"]).cached
+
+
+def test_an_acronym_is_not_the_word_that_it_spells(first, teammate):
+    ask(teammate, "What colour are visitor badges for us?")
+    assert not ask(teammate, "What colour are visitor badges for US?")["cached"]
+
+
+def test_a_written_answer_also_depends_on_the_threshold_for_quotes(teammate, settings):
+    def key(threshold):
+        settings.RAG_GATE_THRESHOLD = threshold
+        return records.cache_key(teammate, Question(QUESTION, "strict"), Query(settings={}, model_names={}))
+
+    assert key(0.5) == key(0.5) != key(0.9)
 
 
 @pytest.mark.parametrize("option", [{"cache": False}, {"triage": True}, {"top_k": 3}, {"rerank": False}])
