@@ -67,6 +67,7 @@ def purge(document_id: UUID, *, acting_user: User | None) -> dict[str, int]:
         if records.redact(snapshot, document_id):
             snapshot.save()
             Feedback.objects.filter(snapshot=snapshot).update(reason="")
+            Result.objects.filter(snapshot=snapshot).exclude(data__question=snapshot.standalone).delete()
             redacted += 1
         else:
             doomed.append(snapshot.pk)

@@ -43,11 +43,12 @@ def store(name: str, used: Json, summary: Json, questions: QuestionSet, rows: Se
     # A purge or retention may have run while the questions were being asked.
     lock_until_commit(records.PURGE_LOCK, shared=True)
     purged = {str(pk) for pk in AuditEvent.objects.filter(action="document.purged").values_list("target", flat=True)}
-    remaining = {None, *Snapshot.objects.filter(pk__in=logged).select_for_update().values_list("pk", flat=True)}
+    remaining = set(Snapshot.objects.filter(pk__in=logged).select_for_update().values_list("pk", "standalone"))
     results = [
         Result(evaluation=record, snapshot_id=item.snapshot_id, documents=row.documents, data=row.as_json())
         for item, row in zip(questions.items, rows, strict=True)
-        if purged.isdisjoint(row.documents) and item.snapshot_id in remaining
+        if purged.isdisjoint(row.documents)
+        and (not item.snapshot_id or (item.snapshot_id, item.case.question) in remaining)
     ]
     Result.objects.bulk_create(results, batch_size=500)
     return Run(record, [Row(**result.data) for result in results])

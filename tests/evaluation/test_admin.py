@@ -5,6 +5,7 @@ from django.utils import timezone
 from accounts.models import AuditEvent, Tag
 from answering import feedback
 from answering.audit import erasing
+from answering.evaluation import labels, runs
 from answering.models import Evaluation, Label, Query, Result, Snapshot
 from tests.accounts.helpers import browser_of, person
 from tests.evaluation.helpers import DAYS, LEAVE, PETS, as_json, row, stored
@@ -74,3 +75,17 @@ def test_logged_questions_are_labelled_and_asked_again_as_their_askers(library, 
     client.post(f"{LABELS}{unseen.pk}/change/", {"remove": "1"})
     Snapshot.objects.filter(pk=refused.pk).delete()
     assert ([label.pk for label in Label.objects.all()], Result.objects.count()) == ([liked.pk], 2)
+
+
+def test_a_purge_takes_a_rewritten_follow_up_out_of_runs(library, owner):
+    document = library.add("leave.md", LEAVE)
+    plain, follow_up = (ask(owner, question)["id"] for question in (PETS, "And who pays for parking?"))
+    Snapshot.objects.filter(pk=follow_up).update(standalone="Who pays for parking during the 25 days?")
+    for snapshot in Snapshot.objects.all():
+        labels.give(snapshot, None, "", acting_user=owner)
+    questions = labels.labelled()
+    rows = [row("false", 0.1, item.case.question) for item in questions.items]
+    runs.store("before", {}, {}, questions, rows)
+    assert erasing.purge(document.pk, acting_user=None) == {"erased": 0, "redacted": 2}
+    assert [str(result.snapshot_id) for result in Result.objects.all()] == [plain]
+    assert [kept.question for kept in runs.store("purged while it ran", {}, {}, questions, rows).rows] == [PETS]
