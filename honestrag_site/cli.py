@@ -21,7 +21,7 @@ from honestrag_site.schema import MIGRATION_LOCK as MIGRATION_LOCK
 from inference.errors import SetupError, TooLong
 
 WITHOUT_DATABASE = {"help", "version", "--version", "check", "measure_checks"}
-ON_THE_DATA_AS_IT_IS = {"backup", "restore", "migrate", "makemigrations", "showmigrations"}
+ON_THE_DATA_AS_IT_IS = {"backup", "restore", "health", "migrate", "makemigrations", "showmigrations"}
 SERVICES = {"serve", "web", "worker"}
 
 

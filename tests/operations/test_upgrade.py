@@ -3,6 +3,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
+import pytest
 from django.conf import settings
 
 from honestrag_site import postgres
@@ -46,8 +47,11 @@ def test_released_data_is_backed_up_once_and_opens_whole_and_newer_data_is_refus
     assert sql("SELECT count(*) FROM accounts_user") == [(2,)]
 
 
-def test_the_workers_health_check_migrates_nothing(empty_database, tmp_path):
-    done = Product(tmp_path, DATABASE_URL=empty_database).run("worker", "--check")
-    assert done.returncode == 1 and "No worker is running" in done.stderr
+@pytest.mark.parametrize(
+    ("command", "cause"), [("worker --check", "No worker is running"), ("health", "honestrag migrate")]
+)
+def test_a_health_check_migrates_nothing(empty_database, tmp_path, command, cause):
+    done = Product(tmp_path, DATABASE_URL=empty_database).run(*command.split())
+    assert done.returncode == 1 and cause in done.stderr
     with psycopg.connect(empty_database) as database:
         assert database.execute("SELECT to_regclass('django_migrations')").fetchone() == (None,)

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from accounts import commands
-from honestrag_site import health
+from honestrag_site import health, schema
 
 
 class Command(commands.Command):
@@ -13,10 +13,16 @@ class Command(commands.Command):
         parser.add_argument("--json", action="store_true")
 
     def handle(self, *, json: bool, **_: Any) -> None:
+        schema.refuse_newer()
+        outdated = bool(schema.pending())
         report = health.report()
+        if outdated:
+            report = {"status": "unavailable", "components": report["components"] | {"database": "not migrated"}}
         if json:
             self.print_json(report)
         else:
             self.print_pairs({"status": report["status"], **report["components"]})
+        if outdated:
+            raise CommandError("The database is not ready for this release. Run `honestrag migrate`, or `serve`.")
         if report["status"] == "unavailable":
             raise CommandError("Not ready yet. `honestrag serve` prepares the models and the index.")
