@@ -1,9 +1,11 @@
 import json
+from dataclasses import replace
 
 import pytest
 from django.core.management import CommandError, call_command
 
 from answering import gate
+from answering.management.commands import fitgate
 from tests.helpers import ask
 
 THINGS = ["pump", "boiler", "lift", "gate", "fan", "crane", "oven", "press", "drill", "lathe"]
@@ -37,6 +39,19 @@ def test_a_gate_fitted_on_own_questions_takes_the_shipped_ones_place(library, ou
     assert gate.fitted() != shipped
     assert "3 days" in ask(outsider, "How often do we check the boiler?")["answer"]
     assert ask(outsider, "How heavy is the boiler?")["status"] == "refused"
+
+
+def test_a_server_that_is_reading_the_gate_gets_the_old_one_whole(outsider, tmp_path, settings, monkeypatch):
+    settings.RAG_DATA_DIR = tmp_path
+    old = gate.fitted()
+    gate.own_file().write_text(old.as_json())
+    monkeypatch.setattr(fitgate, "_observe", lambda *_: [])
+    monkeypatch.setattr(fitgate.fitting, "fit", lambda *_: (replace(old, fitted_on="new"), []))
+    monkeypatch.setattr(fitgate.fitting, "rates", lambda *_: {})
+    with gate.own_file().open() as reading:
+        call_command("fitgate", "--set", "q.jsonl", "outsider", "100")
+        assert reading.read() == old.as_json()
+    assert [json.loads(file.read_text())["fitted_on"] for file in tmp_path.glob("gate*")] == ["new"]
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,13 @@ class Command(commands.Command):
         )
         parser.add_argument("--credit", default="", help="whose data it is; stored in the gate")
         parser.add_argument("--out", type=Path, help="(default: the data folder, where it replaces the shipped gate)")
-        parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the models' outputs here, and reuse them")
+        parser.add_argument(
+            "--keep",
+            type=Path,
+            metavar="FOLDER",
+            help="keep the passages found and the models' outputs here, and reuse them even if models or documents "
+            "have changed: empty the folder after such a change",
+        )
 
     def handle(self, *, sets: list[list[str]], max_false: float, credit: str, out: Path | None, **options: Any) -> None:
         if not all(count.isdecimal() for _, _, count in sets) or not 0 <= max_false <= 1:
@@ -56,10 +62,21 @@ class Command(commands.Command):
         for seen in observations:
             seen.weight = 1.0 if seen.case.answerable else float(caution.get(seen.group, 1))
         fitted, predictions = fitting.fit(observations, max_false, credit)
-        (out or gate.own_file()).write_text(fitted.as_json(), encoding="utf-8")
+        _write(out or gate.own_file(), fitted.as_json())
         self.say(f"Wrote {out or gate.own_file()}. Cross-validated at its threshold of {fitted.threshold}:")
         for group, rates in fitting.rates(predictions, fitted.threshold).items():
             self.say(f"{group}: " + ", ".join(f"{name} {share:.0%}" for name, share in rates.items()))
+
+
+def _write(file: Path, text: str) -> None:
+    """Whole or not at all, since a server may be reading it."""
+    if file.exists() and not file.is_file():  # such as /dev/stdout
+        file.write_text(text, encoding="utf-8")
+        return
+    file = file.resolve()
+    draft = file.with_name(f"{file.name}.draft")
+    draft.write_text(text, encoding="utf-8")
+    draft.replace(file)
 
 
 def _observe(file: str, user: str, most: int, keep: Path | None) -> list[fitting.Observation]:
