@@ -18,9 +18,7 @@ LEAST_PROSE = 500  # words, to tell what kind of text it is
 ADDRESSING = 0.004  # the share of words that address the reader, from which a text counts as instructions
 HOPELESS_MARGIN = -4.0
 
-_YES_NO = re.compile(
-    r"(?:^|[.,;] )(?:is|are|am|was|were|do|does|did|can|could|should|must|may|will|would|has|have)\b", re.I
-)
+_YES_NO = re.compile(rf"{restating.OPENING_VERB}\b", re.I)
 _WH = re.compile(r"\b(?:what|who|whom|whose|which|when|where|why|how)", re.I)
 _PERSONAL = re.compile(r"\b(?:i|me|my|we|our|us|you|your)\b", re.I)
 _WANTS_NUMBER = re.compile(r"\b(?:how (?:many|much|long|often|soon|far|old|big)|what (?:year|percent|time|rate))", re.I)
@@ -112,7 +110,7 @@ class Signals:
         start, end = excerpt_around(reading)
         margin = max(reading.margin, NO_ANSWER)
         return {
-            "chance": math.log(chance / (1 - chance + 1e-9) + 1e-9),
+            "chance": log_odds(chance),
             "relevance": reading.relevance,
             "passage_logit": reading.passage_logit,
             "margin": margin,
@@ -136,3 +134,7 @@ class Signals:
 
 def _log(chance: float) -> float:
     return math.log(max(chance, 1e-4))
+
+
+def log_odds(chance: float) -> float:
+    return math.log(chance / (1 - chance + 1e-9) + 1e-9)

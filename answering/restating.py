@@ -11,14 +11,14 @@ from inference.errors import TooLong
 
 LONGEST_LEAD = 400  # characters of the unit and the one before it
 LONGEST_ANSWER = 120
+OPENING_VERB = r"(?:^|[.,;] )(?P<verb>is|are|am|was|were|do|does|did|can|could|should|must|may|will|would|has|have)"
 _ASKING = re.compile(
     r"\b(?:how (?:many|much|long|often|soon|far|old)|what|who|whom|whose|which|when|where|why|how)\b"
     r"(?: (?:do|does|did)\b)?",
     re.IGNORECASE,
 )
 _INVERTED = re.compile(
-    r"(?:^|[.,;] )(?P<verb>is|are|am|was|were|do|does|did|can|could|should|must|may|will|would|has|have) "
-    r"(?P<subject>(?:the|my|an?|our) \S+|\S+) (?P<rest>.+)",
+    rf"{OPENING_VERB} (?P<subject>(?:the|my|an?|our) \S+|\S+) (?P<rest>.+)",
     re.IGNORECASE,
 )
 

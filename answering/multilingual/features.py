@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from answering.conflicts import values
-from answering.features import COUNTED_PASSAGES, Features
+from answering.features import COUNTED_PASSAGES, Features, log_odds
 from answering.multilingual import sentences
 from answering.multilingual.reading import is_foreign, language_of, looked_up, sentence_of
 from answering.multilingual.wording import words_of
@@ -69,7 +69,7 @@ class Signals:
         # Across languages no word is shared, which says nothing against an answer.
         by_words = (passage.sparse_rank or 99) <= 3 or foreign
         return {
-            "chance": math.log(chance / (1 - chance + 1e-9) + 1e-9),
+            "chance": log_odds(chance),
             "relevance": reading.relevance,
             "passage_logit": reading.passage_logit,
             "similarity": passage.similarity or 0.3,
