@@ -151,7 +151,7 @@ def delete(document: Document, *, acting_user: User | None) -> None:
 
 
 def leave_tombstone(document: Document, *, keep_out: bool = False) -> None:
-    if document.location and document.scope.tag_names:
+    if document.location and (document.scope.tag_names or "waiting_tags" in document.folder_rules):
         kept = {name: getattr(document, name) for name in ("sha256", "scope", "trust", "folder_rules", "signature")}
         Tombstone.objects.update_or_create(location=document.location, defaults=kept | {"keep_out": keep_out})
 

@@ -65,7 +65,7 @@ async function follow(response, turn) {
       begin(stages, NEXT[data.name]);
     }
     if (name === "sources") turn.querySelector(".chips").replaceChildren(...chipsOf(data));
-    if (name === "token") turn.querySelector(".prose").append(data.text.replace(/ ?\[\d+\]/g, ""));
+    if (name === "token") turn.querySelector(".prose").append(data.text.replace(/ (?:\[\d+\])+/g, ""));
     if (name === "error") throw new Error(data.detail, { cause: data.code });
     if (name === "answer") return data;
   }

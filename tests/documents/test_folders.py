@@ -228,3 +228,15 @@ def test_a_folder_that_can_be_listed_but_not_entered_deletes_nothing(library, sc
         patch.setattr(Path, "is_symlink", os.path.islink)
         assert set(scan(3)) == {"keep.md", "hr/a.md"}
     assert "Permission denied" in Folder.objects.get().warning
+
+
+def test_a_waiting_tag_outlasts_the_removal_and_return_of_its_file(library, scan):
+    scan()
+    rules, file = library.write(".honestrag.yml", "tags: ["), library.write("a.md", "One.")
+    library.ingest("legal")
+    library.write("b.md", "Two.")
+    file.unlink()
+    assert "a.md" not in scan()
+    rules.unlink()
+    library.write("a.md", "One.")
+    assert scan()["a.md"] == ["legal"]
