@@ -19,8 +19,8 @@ class Tuning(NamedTuple):
     fused_logits: float
 
 
-# Its embedder is weaker than its search by words, and its reranker takes twice as long as the English one.
-MULTILINGUAL = Tuning(reranked=10, dense_weight=0.8, fused_logits=15)
+# Its embedder is weaker than the English one, so more is left to the reranker.
+MULTILINGUAL = Tuning(reranked=24, dense_weight=1.2, fused_logits=20)
 
 
 def is_multilingual() -> bool:
