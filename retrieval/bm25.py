@@ -1,6 +1,7 @@
 """Okapi BM25 (Lucene's form) over packed postings. Every statistic comes from the asker's scopes alone."""
 
 import math
+import struct
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -16,6 +17,7 @@ from retrieval.reach import Reach
 K1 = 1.2
 B = 0.75
 MOST = 2**16 - 1
+_PACKED = struct.Struct("<qHH")  # one POSTING
 
 
 def idf(chunks: int, holding: int) -> float:
@@ -30,20 +32,21 @@ def write_segment(
     index: Index, version_id: int, chunks: Iterable[tuple[int, list[str]]], scope_id: int | None = None
 ) -> None:
     """Store the postings of a version's chunks, given as ids with terms. Nobody finds them without a scope."""
-    lists: dict[str, list[tuple[int, int, int]]] = defaultdict(list)
+    lists: dict[str, bytearray] = defaultdict(bytearray)
     lengths = []
     for chunk_id, terms in chunks:
         lengths.append(len(terms))
         for term, frequency in Counter(terms).items():
-            lists[term].append((chunk_id, min(frequency, MOST), min(len(terms), MOST)))
+            lists[term] += _PACKED.pack(chunk_id, min(frequency, MOST), min(len(terms), MOST))
     Segment.objects.filter(index=index, version=version_id).delete()
     segment = Segment.objects.create(
         index=index, version_id=version_id, scope_id=scope_id, chunk_count=len(lengths), term_count=sum(lengths)
     )
     statement = f"COPY {Posting._meta.db_table} (segment_id, index_id, scope_id, term, data) FROM STDIN"
     with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
-        for term, rows in lists.items():
-            copy.write_row((segment.pk, index.pk, scope_id, term, np.array(rows, POSTING).tobytes()))
+        copy.set_types(["int8", "int8", "int8", "text", "bytea"])
+        for term, packed in lists.items():
+            copy.write_row((segment.pk, index.pk, scope_id, term, packed))
 
 
 def search(index: Index, terms: Sequence[str], reach: Reach, limit: int) -> list[tuple[int, float]]:

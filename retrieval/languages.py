@@ -65,6 +65,11 @@ def detect(text: str) -> str | None:
     return _detect(text[:SAMPLE])
 
 
+@lru_cache(maxsize=20_000)
+def _spelled_like(word: str) -> tuple[str, ...]:
+    return tuple(language for language, spelling in _SPELLINGS.items() if spelling.search(word))
+
+
 @lru_cache(maxsize=512)
 def _detect(text: str) -> str | None:
     # "MIT" and "UN" are names.
@@ -73,8 +78,8 @@ def _detect(text: str) -> str | None:
         language: sum(words[word] / _SPEAKERS[word] for word in sorted(known & words.keys()))
         for language, known in _TELLTALES.items()
     }
-    for language, spelling in _SPELLINGS.items():
-        votes[language] += 0.3 * sum(bool(spelling.search(word)) for word in words)
+    for language, count in Counter(language for word in words for language in _spelled_like(word)).items():
+        votes[language] += 0.3 * count
     best = max(votes, key=lambda language: round(votes[language], 6))
     return best if votes[best] else None
 

@@ -42,5 +42,7 @@ def note_language(version: Version, document: Document, blocks: Sequence[Block])
     other = None if is_multilingual() else languages.other_than_english(prose)
     warnings = [f"{_FOREIGN}{other}, which the English models read poorly. Set RAG_PROFILE=multilingual."] * bool(other)
     for holder in (version, document) if document.current_id == version.pk else (version,):
-        holder.warnings = [text for text in holder.warnings if not text.startswith(_FOREIGN)] + warnings
-        holder.save(update_fields=["warnings"])
+        noted = [text for text in holder.warnings if not text.startswith(_FOREIGN)] + warnings
+        if noted != holder.warnings:
+            holder.warnings = noted
+            holder.save(update_fields=["warnings"])

@@ -47,6 +47,8 @@ def _words(text: str) -> Iterator[str]:
             yield from (first + second for first, second in pairwise(run))
         elif token["section"]:
             yield from ("§", f"§{token['number']}", token["number"]) if token["number"] else ("§",)
+        elif token[0].isalpha():
+            yield token[0]
         else:
             yield token[0]
             parts = re.split(r"[-_./:]", token[0])
