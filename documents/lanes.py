@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 
 from django.db import DatabaseError, connections
 
-LANES = 3
+LANES = 6
 STINT_SECONDS = 20  # the cluster holds back a task or two for its worker, which wait this long at most
 IDLE_SECONDS = 0.2
 
