@@ -34,7 +34,8 @@ def test_the_next_documents_are_cut_while_one_is_embedded_and_keep_their_order(l
         patch.setattr(Embedder, "embed", once_all_lanes_are_here)
         library.queue()
         lanes.Stint(workers.run_next_task, seconds=120).run()
-    assert list(Chunk.objects.order_by("pk").values_list("version__name", flat=True)) == ["0.md", "1.md", "2.md"]
+    names = Chunk.objects.order_by("pk").values_list("version__name", flat=True)
+    assert list(names) == [f"{number}.md" for number in range(lanes.LANES)]
     assert texts_found(outsider, "pump 2", mode="hybrid")[0] == "Pump 2 is checked on day 14."
 
 
