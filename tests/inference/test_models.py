@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import numpy as np
+import onnx
 import pytest
 from django.conf import settings
 from hypothesis import given
@@ -26,6 +27,17 @@ def test_the_int8_embedder_agrees_with_the_original():
     converted = recipes.configured().embedder()
     assert converted.manifest.onnx
     assert (np.sum(original.embed(texts) * converted.embed(texts), axis=1) > 0.99).all()
+
+
+@pytest.mark.parametrize(
+    ("role", "setting"),
+    [("embedder", "RAG_EMBED_MODEL"), ("classifier", "RAG_RERANK_MODEL"), ("reader", "RAG_READER_MODEL")],
+)
+def test_every_layers_attention_is_exported_as_one_operator(role, setting):
+    folder = store.prepare(role, getattr(settings, setting), settings.RAG_CACHE_DIR)
+    operators = {node.op_type for node in onnx.load(folder / "model.onnx").graph.node}
+    assert "MultiHeadAttention" in operators
+    assert "Softmax" not in operators
 
 
 def test_answering_loads_no_torch():
