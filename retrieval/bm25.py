@@ -1,7 +1,6 @@
 """Okapi BM25 (Lucene's form) over packed postings. Every statistic comes from the asker's scopes alone."""
 
 import math
-import struct
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -11,13 +10,13 @@ from numpy.typing import NDArray
 
 from retrieval import postings
 from retrieval.models import Index, Posting, Segment
+from retrieval.packs import ONE_POSTING
 from retrieval.packs import POSTING as POSTING
 from retrieval.reach import Reach
 
 K1 = 1.2
 B = 0.75
 MOST = 2**16 - 1
-_PACKED = struct.Struct("<qHH")  # one POSTING
 
 
 def idf(chunks: int, holding: int) -> float:
@@ -37,7 +36,7 @@ def write_segment(
     for chunk_id, terms in chunks:
         lengths.append(len(terms))
         for term, frequency in Counter(terms).items():
-            lists[term] += _PACKED.pack(chunk_id, min(frequency, MOST), min(len(terms), MOST))
+            lists[term] += ONE_POSTING.pack(chunk_id, min(frequency, MOST), min(len(terms), MOST))
     Segment.objects.filter(index=index, version=version_id).delete()
     segment = Segment.objects.create(
         index=index, version_id=version_id, scope_id=scope_id, chunk_count=len(lengths), term_count=sum(lengths)

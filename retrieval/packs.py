@@ -1,5 +1,6 @@
 """How postings are laid out in bytes, and the reading and writing of a pack."""
 
+import struct
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from retrieval.models import Pack, Span
 
 POSTING = np.dtype([("chunk", "<i8"), ("frequency", "<u2"), ("length", "<u2")])  # in a segment
+ONE_POSTING = struct.Struct("<qHH")  # the same bytes, quicker to write one at a time
 ENTRY = np.dtype([("slot", "<u2"), ("frequency", "<u2")])  # in a pack
 SLOT = np.dtype([("chunk", "<i8"), ("length", "<u2")])
 CAPACITY = 2**15  # chunks in a pack, which bounds the time and memory of one merge

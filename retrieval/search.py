@@ -1,7 +1,7 @@
 """The one way into the indexes: both searches within the user's scopes, fused, then reranked."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -71,12 +71,14 @@ class Retriever:
             dense = dict(vectors.search(self.index, vector, self.reach, depth)) if vector is not None else {}
             sparse = dict(bm25.search(self.index, terms, self.reach, depth)) if terms else {}
             hits = _Hits(self, dense, sparse)
-            passages = hits.take(hits.fused, count)
+            best = list(hits.fused)[:count]
+            passages = hits.load(best)
         query = expanded.in_words_of(passages)
         if self.rerank:
             passages = _reranked(query, passages)
         if self.rerank and self.mode == "hybrid" and second_look.is_on() and second_look.is_called_for(passages):
-            passages = second_look.reordered(query, passages, hits.take(dense, second_look.LOOKED_AT - count))
+            further = [key for key in dense if key not in best][: max(second_look.LOOKED_AT - count, 0)]
+            passages = second_look.reordered(query, passages, hits.load(further))
         return sections.first(query, _exact_first(query, passages))[:top_k]
 
     def expanded(self, query: str) -> Expansion:
@@ -91,12 +93,8 @@ class _Hits:
         self.fused = dict(reciprocal_rank_fusion([(list(dense), _tuning().dense_weight), (list(sparse), 1)]))
         self._scores = self.fused if retriever.mode == "hybrid" else dense or sparse
         self._findable = Chunk.objects.filter(scope__in=retriever.reach.scopes).select_related("version__document")
-        self._taken: set[int] = set()
 
-    def take(self, order: Iterable[int], count: int) -> list[Passage]:
-        """The first that have not been taken yet."""
-        keys = [key for key in order if key not in self._taken][: max(count, 0)]
-        self._taken.update(keys)
+    def load(self, keys: list[int]) -> list[Passage]:
         chunks = self._findable.in_bulk(keys)
         dense_ranks, sparse_ranks = (
             {key: rank for rank, key in enumerate(found, 1)} for found in (self.dense, self.sparse)
