@@ -18,3 +18,11 @@ class DownloadFailed(SetupError):
 
 class TooLong(ValueError):
     """A text does not fit a model. Nothing is ever cut to make it fit."""
+
+
+class NeedsTorch(SetupError):
+    def __init__(self, what: str) -> None:
+        super().__init__(
+            f"{what} needs torch, which is not installed. Run `scripts/setup.sh torch` in the checkout, or "
+            "install the package with its `torch` extra, then start again."
+        )

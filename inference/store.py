@@ -16,6 +16,7 @@ from inference.errors import SetupError
 
 Role = Literal["embedder", "classifier", "reader", "judge"]
 LAYOUT = 3  # raise it when the same model would be prepared differently
+PROGRESS = "progress.json"
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,20 @@ def _earlier(role: Role, name: str, cache_dir: Path, known_as: str) -> Path | No
 def _folder(layout: int, role: Role, name: str, cache_dir: Path, known_as: str) -> Path:
     digest = hashlib.sha256(f"{layout} {role} {known_as or identity(name)}".encode()).hexdigest()[:10]
     return cache_dir / "models" / f"{re.sub(r'[^A-Za-z0-9-]+', '-', Path(name).name)}-{digest}"
+
+
+def report_progress(draft: Path, done: int, total: int) -> None:
+    (draft / "progress.new").write_text(json.dumps([done, total]), encoding="utf-8")
+    (draft / "progress.new").replace(draft / PROGRESS)
+
+
+def progress(folder: Path) -> tuple[int, int] | None:
+    """The bytes of the model's weights that have come, and all of them. None unless it is being converted."""
+    try:
+        done, total = json.loads((folder.with_suffix(".draft") / PROGRESS).read_text(encoding="utf-8"))
+    except FileNotFoundError:
+        return None
+    return done, total
 
 
 def prepare(role: Role, name: str, cache_dir: Path, *, known_as: str = "") -> Path:
