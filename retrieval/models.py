@@ -20,6 +20,7 @@ class Index(models.Model):
     settings = models.JSONField()  # an IndexConfig
     state = models.CharField(max_length=10, choices=State)
     since = models.DateTimeField(default=timezone.now)
+    axes = models.BinaryField(null=True)  # see `backends.axes`
 
     class Meta:
         constraints = [models.UniqueConstraint("state", condition=~models.Q(state="retired"), name="one_index_a_state")]
@@ -74,6 +75,19 @@ class Posting(models.Model):
 
     def __str__(self) -> str:
         return self.term
+
+
+class SegmentSigns(models.Model):
+    """The `backends.signs` of a segment's vectors. They stay here when its postings are merged."""
+
+    segment = models.OneToOneField(Segment, models.CASCADE, primary_key=True, related_name="signs")
+    data = models.BinaryField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return str(self.segment_id)
 
 
 class Pack(models.Model):
