@@ -20,6 +20,7 @@ from filelock import FileLock
 from documents import outages
 from inference.errors import SetupError
 from inference.programs import install
+from operations.privileges import system_account
 
 USER = "honestrag"
 START_SECONDS = 300  # recovery after a crash can take minutes
@@ -186,19 +187,4 @@ def programs(cache_dir: Path) -> Path:
 
 
 def _account() -> pwd.struct_passwd | None:
-    """PostgreSQL refuses root, so root runs it as a system account that does nothing else."""
-    if os.geteuid() != 0:
-        return None
-    name = "honestrag-db"
-    with suppress(KeyError):
-        return pwd.getpwnam(name)
-    useradd = shutil.which("useradd", path="/usr/sbin:/sbin:/usr/bin")
-    if useradd and Path("/proc/self/cwd").exists():
-        subprocess.run([useradd, "--system", "--no-create-home", "--shell=/bin/false", name], capture_output=True)
-    try:
-        return pwd.getpwnam(name)
-    except KeyError:
-        raise SetupError(
-            f"PostgreSQL does not run as root, and the account {name} could not be created for it. "
-            "Start as an ordinary user, or set DATABASE_URL."
-        ) from None
+    return system_account("honestrag-db", "PostgreSQL", "Start as an ordinary user, or set DATABASE_URL.")
