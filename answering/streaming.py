@@ -11,6 +11,7 @@ from answering.formats.llm.client import LlmUnavailable
 from answering.pipeline import Event, Run
 from documents import outages
 from inference.errors import SetupError, TooLong
+from retrieval.backends.registry import backend
 from retrieval.slots import Overloaded
 
 logger = logging.getLogger(__name__)
@@ -26,6 +27,7 @@ def stream(run: Run, shown: Callable[[Event], Event] = lambda event: event) -> S
 
 
 def stream_as(run: Run, frame: Callable[[Event], str]) -> StreamingHttpResponse:
+    backend().require_available()  # while the status can still be 503
     response = StreamingHttpResponse(_frames(run.events(), frame), content_type="text/event-stream")
     response["X-Accel-Buffering"] = "no"  # or nginx would hold the events back
     return response
@@ -43,7 +45,8 @@ def _frames(events: Generator[Event, None, None], frame: Callable[[Event], str])
         except TooLong as error:
             yield frame(Event("error", {"detail": str(error), "code": "too_long"}))
         except SetupError as error:
-            yield frame(Event("error", {"detail": str(error)}))
+            outage = outages.behind(error)
+            yield frame(Event("error", outage._asdict() if outage else {"detail": str(error)}))
         except Exception as error:
             logger.exception("Answering failed")
             unknown = {"detail": "The server failed, and its log says why. Try again."}

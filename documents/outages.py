@@ -1,4 +1,4 @@
-"""Failures that are nobody's mistake and pass by themselves: the database or bucket is away, or a disk is full."""
+"""Failures that are nobody's mistake and pass by themselves: a service is away, or a disk is full."""
 
 import errno
 import shutil
@@ -20,6 +20,14 @@ _LOST = (OperationalError, psycopg.OperationalError, psycopg.InterfaceError)
 
 class StorageUnavailable(SetupError):
     """The bucket of originals cannot be used."""
+
+
+class SearchUnavailable(SetupError):
+    """The search cluster cannot be used. Its `reason` is for admins: it names addresses, but never a text."""
+
+    def __init__(self, reason: str, detail: str = "The search cluster is not available. Try again shortly.") -> None:
+        super().__init__(detail)
+        self.reason = reason
 
 
 class Outage(NamedTuple):
@@ -50,6 +58,8 @@ def behind(error: BaseException | None) -> Outage | None:
         return DISK_FULL if database_lacks_room() else DATABASE
     if isinstance(error, StorageUnavailable):
         return Outage("storage_unavailable", str(error))
+    if isinstance(error, SearchUnavailable):
+        return Outage("search_unavailable", str(error))
     return None
 
 

@@ -39,6 +39,8 @@ def main() -> None:
     try:
         with throwaway.data_folder() if sys.argv[1:2] == ["bench"] else nullcontext():
             run(["honestrag", *sys.argv[1:]])
+    except outages.SearchUnavailable as error:
+        _fail(f"{error} {error.reason}")
     except (SetupError, TooLong) as error:
         _fail(str(error))
     except KeyboardInterrupt:
@@ -75,6 +77,7 @@ def run(argv: list[str]) -> None:
             if command not in ON_THE_DATA_AS_IT_IS and not (command == "worker" and "--check" in argv):
                 stores = command in STORING and "--with-parent" not in argv  # else the parent has checked
                 _loaded("database.upgrade").open_installation(needs_originals=stores)
+                _follow_backend_setting(command)
                 if command in ASKING:
                     _loaded("server.startup").wait_for_first_scan()
                 stack.enter_context(_loaded("metrics.counting").shared())
@@ -84,6 +87,14 @@ def run(argv: list[str]) -> None:
             elif command == "backup":
                 schema.refuse_newer()
         execute_from_command_line(argv)
+
+
+def _follow_backend_setting(command: str) -> None:
+    choice = import_module("retrieval.backends.choice")
+    if command != "backend":
+        choice.follow_setting(as_service=command in SERVICES)
+        if warning := choice.disagreement():
+            print(warning, file=sys.stderr)
 
 
 def _needs_database(command: str, argv: list[str]) -> bool:

@@ -81,15 +81,18 @@ def token(name: str) -> str:
     return text(name)
 
 
-def address(name: str, example: str, *, path_allowed: bool = True) -> str:
-    value = text(name).rstrip("/")
+def is_address(value: str, *, path_allowed: bool = True) -> bool:
     try:
         parts = urlsplit(value)
         good = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-        good = good and (path_allowed or not (parts.path or parts.query or parts.fragment))
     except ValueError:
-        good = False
-    if value and not good:
+        return False
+    return good and (path_allowed or not (parts.path or parts.query or parts.fragment))
+
+
+def address(name: str, example: str, *, path_allowed: bool = True) -> str:
+    value = text(name).rstrip("/")
+    if value and not is_address(value, path_allowed=path_allowed):
         raise BadSetting(name, f"an address such as {example}" + ("" if path_allowed else ", with no path"))
     return value
 

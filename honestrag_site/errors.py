@@ -36,7 +36,7 @@ def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
         return Response(reply, 503, headers={"Retry-After": str(error.wait)})
     elif isinstance(error, LlmUnavailable):
         return Response({"detail": str(error), "code": "llm_unavailable"}, 503)
-    elif isinstance(error, SetupError):
+    elif isinstance(error, SetupError) and not isinstance(error, outages.SearchUnavailable):
         return Response({"detail": str(error)}, 503)
     elif not isinstance(error, exceptions.APIException) and (outage := outages.behind(error)):
         logger.error("A request failed: %s", error)

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import django_stubs_ext
 from django.conf import global_settings
 
-from honestrag_site import api_settings, sharing, smtp
+from honestrag_site import api_settings, cluster, sharing, smtp
 from honestrag_site import environment as env
 from honestrag_site.profiles import PROFILE_MODELS
 from operations import addresses, datadir
@@ -50,6 +50,12 @@ RAG_READERS_MINUTES = env.integer("RAG_READERS_MINUTES", 5, least=1, most=1440)
 RAG_READERS_LAPSE_HOURS = env.integer("RAG_READERS_LAPSE_HOURS", 24, least=1, most=8760)
 RAG_INDEX_TASK = "retrieval.tasks.index_version"
 
+RAG_SEARCH_BACKEND = cluster.backend()  # empty: whichever the installation was last moved to
+RAG_OPENSEARCH_URL = cluster.addresses()
+RAG_OPENSEARCH_USER, RAG_OPENSEARCH_PASSWORD = cluster.credentials(RAG_OPENSEARCH_URL)
+RAG_OPENSEARCH_CA_FILE = cluster.ca_file()
+RAG_OPENSEARCH_SHARDS = env.integer("RAG_OPENSEARCH_SHARDS", 2, least=1, most=1024)
+RAG_OPENSEARCH_REPLICAS = env.integer("RAG_OPENSEARCH_REPLICAS", 1, least=0, most=16)
 RAG_VECTOR_SEARCH = env.choice("RAG_VECTOR_SEARCH", ("exact", "hnsw"))
 RAG_HNSW_BUILD_MB = env.integer("RAG_HNSW_BUILD_MB", 2048, least=64, most=1_000_000)
 RAG_QUESTIONS_AT_ONCE = env.integer("RAG_QUESTIONS_AT_ONCE", 2, least=1, most=64)

@@ -52,6 +52,7 @@ class Node:
             "PATH": os.defpath,
             "OPENSEARCH_HOME": str(self.folder / "home"),
             "OPENSEARCH_JAVA_HOME": str(self.prefix / "lib/jvm"),
+            "OPENSEARCH_JAVA_OPTS": os.environ.get("OPENSEARCH_JAVA_OPTS", ""),
             "OPENSEARCH_TMPDIR": str(self.folder / "tmp"),
         }
         with self.log.open("ab") as log:

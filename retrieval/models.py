@@ -141,3 +141,65 @@ class PackedPosting(models.Model):
 
     def __str__(self) -> str:
         return self.term
+
+
+class BackendChoice(models.Model):
+    """Its one row, if there is one, names the search back end. A backup leaves it out."""
+
+    name = models.TextField()
+    setting = models.TextField(blank=True)  # the last RAG_SEARCH_BACKEND that was followed
+    addresses = models.TextField(blank=True)  # of the cluster, between spaces
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Mirror(models.Model):
+    """An index's counterpart in the search cluster. A backup leaves it out, so a restored site makes its own."""
+
+    class State(models.TextChoices):
+        NEW = "new"
+        FILLING = "filling"  # every version has been put into the outbox
+        SERVING = "serving"
+
+    key = models.UUIDField(default=uuid.uuid4)  # installations can share a cluster
+    # Null once it is only waiting to be deleted from the cluster.
+    index = models.OneToOneField(Index, models.SET_NULL, null=True, related_name="+")
+    state = models.CharField(max_length=10, choices=State, default=State.NEW)
+    # Batches are numbered, and the cluster keeps the last number, which must lie between these two.
+    announced = models.BigIntegerField(default=0)
+    begun = models.BigIntegerField(default=0)
+    purged_at = models.DateTimeField(null=True)  # until what was purged has left the cluster's files
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def name(self) -> str:
+        return f"honestrag-{self.key.hex}"
+
+
+class OutboxEntry(models.Model):
+    """A version that the mirror may hold otherwise than the database.
+
+    A trigger on segments writes one for each scope that a version enters or leaves, so that no way of changing or
+    deleting a document can forget it.
+    """
+
+    mirror = models.ForeignKey(Mirror, models.CASCADE, related_name="outbox", db_index=False, db_constraint=False)
+    version_id = models.BigIntegerField()
+    scope_id = models.BigIntegerField()
+    chunk_count = models.IntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["mirror", "scope_id"], name="outbox_by_scope")]
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.mirror_id}:{self.version_id}"

@@ -1,20 +1,17 @@
 """The one way into the indexes: both searches within the user's scopes, fused, then reranked."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Literal
 
 from django.conf import settings
-from django.db import connection, transaction
 
 from accounts.models import User
 from documents.chunking.units import Unit
 from documents.models import Chunk
 from inference.models import Classifier, load
-from retrieval import profiles, slots, synonyms
+from retrieval import profiles, slots, snapshots, synonyms
 from retrieval.backends.registry import backend
 from retrieval.filters import NO_LIMITS, Limits, filter_for
 from retrieval.index import lifecycle
@@ -64,7 +61,7 @@ class Retriever:
         meant = [expanded.for_meaning]
         vector = recipe.embedder().embed_whole(meant, recipe.query_prefix)[0] if with_meaning else None
         terms = tokens.query_terms(expanded.for_words, recipe.language) if with_words else []
-        with _one_moment():
+        with snapshots.one_moment():
             dense, sparse = backend().search(self.index, vector, terms, self.reach, depth)
             hits = _Hits(self, dense, sparse, depth)
             if hits.crowded:
@@ -140,17 +137,6 @@ def _reranked(query: str, passages: list[Passage]) -> list[Passage]:
         for passage, logit in zip(passages, logits, strict=True)
     ]
     return sorted(scored, key=lambda passage: -passage.score)
-
-
-@contextmanager
-def _one_moment() -> Iterator[None]:
-    """One database snapshot, so a document that is being replaced is found in exactly one of its versions."""
-    outermost = not connection.in_atomic_block
-    with transaction.atomic():
-        if outermost:
-            with connection.cursor() as cursor:
-                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-        yield
 
 
 def _exact_first(query: str, passages: list[Passage]) -> list[Passage]:

@@ -22,6 +22,8 @@ DUMP_OPTIONS = [
     "--exclude-table-data=documents_heartbeat",  # or the restored site would count on workers that are not its own
     # A restored copy is an installation of its own, which must never take the first one's storage for its own.
     *("--exclude-table-data=honestrag_site_installation", "--exclude-table-data=honestrag_site_orphan"),
+    # Nor its indexes in a search cluster, which have moved on since.
+    *(f"--exclude-table-data=retrieval_{table}" for table in ("backendchoice", "mirror", "outboxentry")),
     "--lock-wait-timeout=10min",
 ]
 # pgvector before 0.8.4 has faults in parallel index builds.

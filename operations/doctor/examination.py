@@ -1,4 +1,4 @@
-"""Run every check. It migrates, downloads and repairs nothing, and one fault never hides the others."""
+"""Run every check. It migrates and downloads nothing, repairs only if asked, and one fault never hides the others."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -7,11 +7,11 @@ from functools import partial
 from documents import outages
 from inference.errors import SetupError
 from operations.database import connections
-from operations.doctor import data, machine, mail, services, slack
+from operations.doctor import cluster, data, machine, mail, services, slack
 from operations.doctor.findings import Finding, Findings
 
 
-def examine(*, deep: bool = False) -> Iterator[tuple[str, Finding]]:
+def examine(*, deep: bool = False, repair: bool = False) -> Iterator[tuple[str, Finding]]:
     with ExitStack() as stack:
         opening = list(_guarded(partial(_open, stack)))
         yield from (("database", finding) for finding in opening)
@@ -26,6 +26,7 @@ def examine(*, deep: bool = False) -> Iterator[tuple[str, Finding]]:
             ("slack", slack.bot, True),
             ("storage", machine.storage, False),
             ("disk", machine.disks, False),
+            ("cluster", partial(cluster.examine, repair=repair), True),
             ("index", data.index, True),
             ("originals", partial(data.originals, deep=deep), True),
             ("documents", data.documents, True),
@@ -47,6 +48,8 @@ def _open(stack: ExitStack) -> Findings:
 def _guarded(check: Callable[[], Findings]) -> Findings:
     try:
         yield from check()
+    except outages.SearchUnavailable as error:
+        yield Finding("problem", f"The search cluster is not available. {error.reason}")
     except SetupError as error:  # it names its own fix
         yield Finding("problem", str(error))
     except Exception as error:

@@ -17,6 +17,7 @@ from documents.ingest import workers
 from inference import store
 from inference.models import load
 from operations.server import startup
+from retrieval.backends.opensearch import status as cluster_status
 from retrieval.index import lifecycle
 from retrieval.models import Index
 from retrieval.ranking import paraphrases
@@ -52,12 +53,15 @@ def report() -> dict[str, Any]:
         components["database"] = "unavailable"
     else:
         components["database"] = "ok"
+        if (cluster := cluster_status.of_cluster().state) != "off":
+            components["cluster"] = cluster
         active = states.get(Index.State.ACTIVE)
         components["index"] = "missing" if not active else "rebuilding" if Index.State.BUILDING in states else "ok"
         components["models"] = "ok" if active and _prepared(active) else "missing"
     components["llm"] = "configured" if settings.RAG_LLM_BASE_URL else "off"
-    usable = components["models"] == "ok"
-    status = "unavailable" if not usable else "ok" if components["worker"] == "ok" else "degraded"
+    usable = components["models"] == "ok" and components.get("cluster") != "unavailable"
+    sound = components["worker"] == "ok" and components.get("cluster") not in ("degraded", "unreachable")
+    status = "unavailable" if not usable else "ok" if sound else "degraded"
     if usable and not startup.ready.is_set():
         status = "starting"
     return {"status": status, "components": components}

@@ -29,7 +29,7 @@ from operations import orphans
 from operations.backups import schedule
 from operations.database.connections import keep_embedded_running
 from retrieval import tasks
-from retrieval.backends.registry import backend
+from retrieval.backends import registry
 from retrieval.index import lifecycle, trials
 
 logger = logging.getLogger(__name__)
@@ -54,7 +54,7 @@ def work(*, watch: bool = True) -> None:
             (workers.beat, 2),
             (sweep, 10),
             (outdated.queue_some, 3),
-            *backend().chores(),
+            *registry.chores(),
             (orphans.remove_orphans, 3600),
             (enforce_retention, 3600),
             (schedule.run_if_due, 60),

@@ -26,6 +26,9 @@ class SearchBackend(Protocol):
     ) -> Scores:
         """Up to `limit` chunks from each search. A chunk outside `visible` must not affect any result or score."""
 
+    def require_available(self) -> None:
+        """Raise what a search would raise for an outage of the back end."""
+
     def create(self, index: Index, width: int) -> None:
         """Make room for a new index, whose vectors have this many dimensions."""
 

@@ -12,12 +12,13 @@ class Command(commands.Command):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--deep", action="store_true", help="also compare every original with its checksum")
+        parser.add_argument("--repair", action="store_true", help="send the search cluster whatever it has wrong")
         parser.add_argument("--strict", action="store_true", help="exit with 1 on a warning too")
         parser.add_argument("--json", action="store_true")
 
-    def handle(self, *, deep: bool, strict: bool, json: bool, **_: Any) -> None:
+    def handle(self, *, deep: bool, strict: bool, json: bool, repair: bool = False, **_: Any) -> None:
         findings = []
-        for check, finding in examination.examine(deep=deep):
+        for check, finding in examination.examine(deep=deep, repair=repair):
             findings.append({"check": check, **asdict(finding)})
             if not json:
                 self.say(f"{finding.state:9}{check:11}{finding.detail}")

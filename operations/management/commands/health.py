@@ -25,5 +25,7 @@ class Command(commands.Command):
             self.print_pairs({"status": report["status"], **report["components"]})
         if outdated:
             raise CommandError("The database is not ready for this release. Run `honestrag migrate`, or `serve`.")
+        if report["components"].get("cluster") == "unavailable":
+            raise CommandError("The search cluster is not available. `honestrag doctor` says why.")
         if report["status"] == "unavailable":
             raise CommandError("Not ready yet. `honestrag serve` prepares the models and the index.")

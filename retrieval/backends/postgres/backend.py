@@ -32,6 +32,9 @@ class PostgresBackend:
             sparse=dict(bm25.search(index, terms, visible, limit)) if terms else {},
         )
 
+    def require_available(self) -> None:
+        """Whoever gets this far has reached the database."""
+
     def copy_scopes(self, index: Index, version_id: int, chunks: Callable[[], ChunkTerms]) -> None:
         segments = Segment.objects.filter(index=index, version=version_id)
         segment = segments.first()

@@ -47,19 +47,19 @@ def fetch(statement: str, values: Sequence[Any] | Mapping[str, Any]) -> list[Any
         return cursor.execute(statement.encode(), values, binary=True).fetchall()
 
 
-def _joined(rows: Sequence[tuple[str, bytes]], layout: np.dtype[np.void]) -> Lists:
+def joined(rows: Sequence[tuple[str, bytes]], layout: np.dtype[np.void]) -> Lists:
     sizes = np.array([len(data) for _, data in rows], np.int64) // layout.itemsize
     return Lists([term for term, _ in rows], sizes, np.frombuffer(bytearray().join(data for _, data in rows), layout))
 
 
 def lists_of_pack(pack_id: int) -> Lists:
-    return _joined(fetch("SELECT term, data FROM retrieval_packedposting WHERE pack_id = %s", [pack_id]), ENTRY)
+    return joined(fetch("SELECT term, data FROM retrieval_packedposting WHERE pack_id = %s", [pack_id]), ENTRY)
 
 
 def lists_of_segment(segment_id: int, chunk_count: int) -> tuple[Records, Lists]:
     """Its slots and its postings, as if it were a pack. A chunk without terms keeps an empty slot."""
     rows = fetch("SELECT term, data FROM retrieval_posting WHERE segment_id = %s", [segment_id])
-    terms, sizes, postings = _joined(rows, POSTING)
+    terms, sizes, postings = joined(rows, POSTING)
     slots, entries = np.zeros(chunk_count, SLOT), np.empty(len(postings), ENTRY)
     entries["slot"], entries["frequency"] = np.unique(postings["chunk"], return_inverse=True)[1], postings["frequency"]
     for name in ("chunk", "length"):

@@ -4,8 +4,10 @@ from typing import Any
 from django.core.management.base import CommandError
 
 from accounts import commands
+from documents.ingest import workers
 from documents.models import Version
 from retrieval import tasks
+from retrieval.backends.registry import backend
 from retrieval.index import config, lifecycle
 
 
@@ -26,4 +28,6 @@ class Command(commands.Command):
                     time.sleep(0.2)
         if lifecycle.active() != index:
             raise CommandError("A reindex with other settings has taken over from this one.")
+        if not workers.alive():  # a worker would do this as a chore
+            backend().tidy()
         self.say(f"Reindexed {total} documents with {lifecycle.active().recipe.embed_model}.")
