@@ -1,10 +1,9 @@
-"""Download a model, export it to int8 ONNX and check the export. Run as a child process by `store.prepare`."""
+"""Download any model, export it to int8 ONNX with torch and check it. Run as a child process by `store.prepare`."""
 
 import logging
 import os
 import sys
 import warnings
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, cast
 
@@ -16,40 +15,21 @@ from tokenizers import Tokenizer
 from inference import attention, int8, weights
 from inference.errors import SetupError
 from inference.hub import download
-from inference.judge import INSTRUCTION
 from inference.originals import Original
-from inference.runtime import Floats, feed_of, open_session, open_tokenizer
+from inference.runtime import Floats, open_tokenizer
+from inference.samples import LEAST_COSINE, MOST_LOGIT_ERROR, SAMPLES, SMOOTHING, check, feeds_for, smoothing_scales
 from inference.store import Manifest, Role
 
-# The samples differ in length and topic, so that a graph traced for one shape fails the check.
-SAMPLES = [
-    ("Who signs off a release?", "The duty manager signs off every release."),
-    ("Backups run every night.", "Backups never run at night. They start at noon and take about 40 minutes."),
-    ("How long are logs kept?", "Visitors wear a badge. " * 12 + "Logs are kept for 90 days, and then erased."),
-    ("The canteen is open.", "The canteen opens at eight, and is open now."),
-    ("Wie lange dauert die Probezeit?", "Die Probezeit dauert höchstens sechs Monate."),
-]
+__all__ = ["LEAST_COSINE", "MOST_LOGIT_ERROR", "SAMPLES", "SMOOTHING"]
 BERT_LIKE = ("bert", "electra", "roberta", "xlm-roberta")
-SMOOTHING = 0.5
-LEAST_COSINE = 0.98
-MOST_LOGIT_ERROR = 0.6
 
 
 def samples(original: Original, tokenizer: Tokenizer) -> list[dict[str, np.ndarray]]:
-    pairs: Sequence[tuple[str, str | None]] = SAMPLES
-    if original.role == "embedder":
-        pairs = [(text, None) for _, text in SAMPLES]
-    if original.role == "judge":
-        pairs = [(f"{text} {INSTRUCTION} {question}", None) for question, text in SAMPLES]
-    encodings = [tokenizer.encode(*pair) for pair in pairs]
-    return [feed_of(encoding, original.inputs) for encoding in encodings if len(encoding) <= original.limit]
+    return feeds_for(original.role, tokenizer, original.inputs, original.limit)
 
 
 def smooth(original: Original, feeds: list[dict[str, np.ndarray]]) -> None:
-    """Move the range of outlying input channels into the weights (SmoothQuant), which leaves the function as it is.
-
-    A few channels of a transformer run a hundred times higher than the rest, and would take all of int8's steps.
-    """
+    """Move the range of outlying input channels into the weights (SmoothQuant), leaving the function as it is."""
     layers = [layer for layer in original.modules() if isinstance(layer, torch.nn.Linear)]
     peaks: dict[Any, Any] = {}
 
@@ -63,7 +43,7 @@ def smooth(original: Original, feeds: list[dict[str, np.ndarray]]) -> None:
     for hook in hooks:
         hook.remove()
     for layer, peak in peaks.items():
-        scale = (peak / peak.median().clamp(min=1e-3)).clamp(min=1) ** SMOOTHING
+        scale = torch.from_numpy(smoothing_scales(peak.numpy()))
         layer.weight.data = layer.weight.data * scale
         layer.register_forward_pre_hook(lambda _, inputs, inverse=1 / scale: (inputs[0] * inverse,))
 
@@ -116,18 +96,7 @@ def agreement(
     original: Original, feeds: list[dict[str, np.ndarray]], target: Path, expected: list[Floats] | None = None
 ) -> str:
     """Say how closely the export follows the original, or what it gave before any change; raise if not closely."""
-    session = open_session(target)
-    expected = expected or [original.run(feed) for feed in feeds]
-    pairs = [(output, session.run(None, feed)[0]) for output, feed in zip(expected, feeds, strict=True)]
-    if original.role in ("embedder", "judge"):
-        cosine = min(float(a @ b / np.linalg.norm(a) / np.linalg.norm(b)) for a, b in pairs)
-        verdict, close = f"cosine {cosine:.3f}", cosine >= LEAST_COSINE
-    else:
-        error = float(np.mean([np.abs(a - b).mean() for a, b in pairs]))
-        verdict, close = f"mean logit error {error:.2f}", error <= MOST_LOGIT_ERROR
-    if not close:
-        raise ValueError(f"the export is too far from the original, {verdict}")
-    return verdict
+    return check(original.role, target, feeds, expected or [original.run(feed) for feed in feeds])
 
 
 def convert(role: Role, name: str, folder: Path) -> None:
@@ -151,11 +120,11 @@ def convert(role: Role, name: str, folder: Path) -> None:
         smooth(original, feeds)
         export(original, feeds, target)
         note = agreement(original, feeds, target, expected)
-        print(f"  converted to int8 ({note})", file=sys.stderr)
+        print(f"  {name} is converted to int8 ({note})", file=sys.stderr)
     except Exception as error:
         target.unlink(missing_ok=True)
         note = str(error).strip().partition("\n")[0]
-        print(f"  will run unconverted, which is slower: {note}", file=sys.stderr)
+        print(f"  {name} will run unconverted, which is slower: {note}", file=sys.stderr)
     Manifest(
         limit=original.limit,
         inputs=original.inputs,

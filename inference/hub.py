@@ -1,11 +1,40 @@
 """Fetch a model's files from the model hub."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from huggingface_hub import hf_hub_download, list_repo_files, snapshot_download
+from huggingface_hub import hf_hub_download, list_repo_files, snapshot_download, try_to_load_from_cache
 from huggingface_hub.utils import filter_repo_objects  # type: ignore[attr-defined]
 
+from inference import weights
 from inference.errors import DownloadFailed
+
+
+@contextmanager
+def downloading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # the hub's, the HTTP client's or the disk's
+        raise DownloadFailed(f"the model {name}", error) from error
+
+
+def read(source: str, file: str) -> str:
+    """One small file of a model, given by its name on the hub or as a folder."""
+    with downloading(source):
+        local = Path(source) / file if Path(source).is_dir() else Path(hf_hub_download(source, file))
+        return local.read_text(encoding="utf-8")
+
+
+def cached(name: str) -> str:
+    """The local folder of a model whose original weights were downloaded before, or ""."""
+    found = [try_to_load_from_cache(name, file) for file in (weights.FILE, "tokenizer.json")]
+    return str(Path(str(found[0])).parent) if all(isinstance(file, str) for file in found) else ""
+
+
+def original(source: str) -> str:
+    """The local folder of a manifest's source. It uses the network only for a model that was streamed, and once."""
+    return source if Path(source).is_dir() else cached(source) or download(source)
 
 
 def download(name: str) -> str:
@@ -15,19 +44,21 @@ def download(name: str) -> str:
     try:
         return str(_fetch(name))
     except Exception as error:  # the hub's, the HTTP client's or the disk's
-        try:
-            return str(snapshot_download(name, local_files_only=True))
-        except Exception:
-            raise DownloadFailed(f"the model {name}", error) from error
+        with suppress(Exception):
+            folder = Path(snapshot_download(name, local_files_only=True))
+            if any(file.suffix in (".safetensors", ".bin") for file in folder.iterdir()):  # streaming leaves none
+                return str(folder)
+        raise DownloadFailed(f"the model {name}", error) from error
 
 
 def _fetch(name: str) -> Path:
     """File by file: `snapshot_download` lists the files by commit, which some mirrors answer with 404."""
     listed = list_repo_files(name)
-    weights = "*.safetensors" if any(file.endswith(".safetensors") for file in listed) else "*pytorch_model.bin"
+    large = "*.safetensors" if any(file.endswith(".safetensors") for file in listed) else "*pytorch_model.bin"
     wanted = filter_repo_objects(
-        listed, allow_patterns=["*.json", "*.txt", "*.model", weights], ignore_patterns=["onnx/*", "openvino/*"]
+        listed, allow_patterns=["*.json", "*.txt", "*.model", large], ignore_patterns=["onnx/*", "openvino/*"]
     )
+    wanted = sorted(wanted, key=weights.FILE.__eq__)  # last, since `cached` takes it to mean that all are there
     folders = {Path(hf_hub_download(name, file)).parents[file.count("/")] for file in wanted}
     if len(folders) != 1:
         raise OSError("it has no files, or changed during the download")

@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-LARGEST = 63  # seven-bit weights cannot overflow the multiply-add of CPUs without VNNI
+from inference.samples import LARGEST
 
 
 class _Product(torch.autograd.Function):  # type: ignore[misc]

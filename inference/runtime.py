@@ -16,8 +16,8 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
-from inference.errors import TooLong
-from inference.store import Manifest, Role
+from inference.errors import NeedsTorch, TooLong
+from inference.store import Manifest, Role, has_torch
 
 Backend = Literal["auto", "onnx", "torch"]
 Floats = NDArray[np.float32]
@@ -31,7 +31,7 @@ def _pool(process_id: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(cores, thread_name_prefix="inference")
 
 
-def open_session(file: Path) -> Any:
+def open_session(file: Path | bytes) -> Any:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -39,7 +39,7 @@ def open_session(file: Path) -> Any:
     options.log_severity_level = 3
     # The fused sum and normalisation takes six times as long as the two apart.
     return onnxruntime.InferenceSession(
-        str(file), options, providers=["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+        file, options, providers=["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
     )
 
 
@@ -67,11 +67,14 @@ class Model:
 
     def _open(self, folder: Path, backend: Backend) -> Callable[[Feed], Floats]:
         use_onnx = self.manifest.onnx and backend != "torch"
-        if not use_onnx or (backend == "auto" and shutil.which("nvidia-smi")):
+        if not use_onnx and not has_torch():
+            raise NeedsTorch(f"Running the {self.role} unconverted")
+        if not use_onnx or (backend == "auto" and shutil.which("nvidia-smi") and has_torch()):
+            from inference import hub
             from inference.originals import Original, best_device  # loads torch
 
             if not use_onnx or best_device() != "cpu":
-                return Original(self.role, self.manifest.source, best_device()).run
+                return Original(self.role, hub.original(self.manifest.source), best_device()).run
         session = open_session(folder / "model.onnx")
         return lambda feed: session.run(None, feed)[0]
 

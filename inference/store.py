@@ -2,21 +2,35 @@
 
 import hashlib
 import json
+import os
 import re
 import shutil
 import subprocess
 import sys
 from dataclasses import asdict, dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
 from filelock import FileLock
 
-from inference.errors import SetupError
+from inference.errors import NeedsTorch, SetupError
 
 Role = Literal["embedder", "classifier", "reader", "judge"]
-LAYOUT = 3  # raise it when the same model would be prepared differently
+LAYOUT = 4  # raise it when the same model would be prepared differently
 PROGRESS = "progress.json"
+# What `inference.streamed` is tested on. Models differ in too many ways for it to be trusted with others.
+STREAMED: dict[str, Role] = {
+    "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli": "classifier",
+    "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli": "classifier",
+    "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1": "classifier",
+    "cross-encoder/ms-marco-MiniLM-L6-v2": "classifier",
+    "google/flan-t5-large": "judge",
+    "intfloat/e5-small-v2": "embedder",
+    "sentence-transformers/all-MiniLM-L6-v2": "embedder",
+    "sentence-transformers/all-mpnet-base-v2": "embedder",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": "embedder",
+}
 
 
 @dataclass(frozen=True)
@@ -28,7 +42,7 @@ class Manifest:
     prompts: dict[str, str]  # the prefixes that the model's own configuration names
     onnx: bool  # false if the export or its check failed
     note: str  # how well the export agrees with the original, or why there is none
-    source: str  # the local folder of the original weights
+    source: str  # the local folder of the original weights, or their name on the hub if they were not kept
 
     def save(self, folder: Path) -> None:
         (folder / "manifest.json").write_text(json.dumps(asdict(self), indent=1), encoding="utf-8")
@@ -36,6 +50,10 @@ class Manifest:
     @classmethod
     def load(cls, folder: Path) -> "Manifest":
         return cls(**json.loads((folder / "manifest.json").read_text(encoding="utf-8")))
+
+
+def has_torch() -> bool:
+    return find_spec("sentence_transformers") is not None
 
 
 def identity(name: str) -> str:
@@ -57,7 +75,7 @@ def folder_of(role: Role, name: str, cache_dir: Path, known_as: str = "") -> Pat
     if wanted.exists() or not (earlier := _earlier(role, name, cache_dir, known_as)):
         return wanted
     at_hand = known_as in ("", identity(name)) and Path(Manifest.load(earlier).source).is_dir()
-    return wanted if at_hand else earlier
+    return wanted if at_hand and (_is_streamed(role, name) or has_torch()) else earlier
 
 
 def _earlier(role: Role, name: str, cache_dir: Path, known_as: str) -> Path | None:
@@ -92,24 +110,42 @@ def prepare(role: Role, name: str, cache_dir: Path, *, known_as: str = "") -> Pa
     folder = folder_of(role, name, cache_dir, known_as)
     if folder.exists():
         return folder
+    if not _is_streamed(role, name) and not has_torch():
+        raise NeedsTorch(f"The model {name}")
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
         if not folder.exists():
             print(f"Preparing the model {name} (first time only) ...", file=sys.stderr, flush=True)
-            draft = folder.with_suffix(".draft")
-            shutil.rmtree(draft, ignore_errors=True)
-            draft.mkdir()
             # The weights that made the stored vectors, rather than the hub's newest.
             earlier = _earlier(role, name, cache_dir, known_as)
-            source = Manifest.load(earlier).source if earlier else name
-            # A child process, so that the one that serves never loads torch.
-            command = [sys.executable, "-P", "-m", "inference.export", role, source, str(draft)]
-            done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
-            if done.returncode:
-                shutil.rmtree(draft)
-                raise SetupError(
-                    done.stdout.strip()
-                    or f"Preparing {name} stopped with status {done.returncode}. It needs about 6 GB of free memory."
-                )
-            draft.rename(folder)
+            _convert(role, name, Manifest.load(earlier).source if earlier else "", folder)
     return folder
+
+
+def _is_streamed(role: Role, name: str) -> bool:
+    return STREAMED.get(name) == role and not Path(name).is_dir()
+
+
+def _convert(role: Role, name: str, source: str, folder: Path) -> None:
+    """In a child process, so that the one that serves never loads torch, and keeps none of the memory."""
+    draft = folder.with_suffix(".draft")
+    if streamed := _is_streamed(role, name):
+        arguments = ["inference.streamed", role, name, str(draft), source]
+    else:
+        arguments = ["inference.export", role, source or name, str(draft)]
+        shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir(exist_ok=True)
+    command = [sys.executable, "-P", "-m", *arguments]
+    # Idle BLAS threads spin, and would take the cores from the other conversions.
+    environment = os.environ | ({"OPENBLAS_NUM_THREADS": "1"} if streamed else {})
+    done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False, env=environment)
+    (draft / PROGRESS).unlink(missing_ok=True)
+    if done.returncode:
+        if not streamed:  # else the next try carries on from it
+            shutil.rmtree(draft)
+        raise SetupError(
+            done.stdout.strip()
+            or f"Preparing {name} stopped with status {done.returncode}. "
+            f"It needs about {1 if streamed else 6} GB of free memory."
+        )
+    draft.rename(folder)

@@ -8,14 +8,23 @@ import json
 from pathlib import Path
 
 FITTED_ON: dict[str, str] = json.loads(Path(__file__).with_name("weights.json").read_text(encoding="utf-8"))
+FILE = "model.safetensors"
 _RECORD = "weights.sha256"
+
+
+def checksum(file: Path) -> str:
+    with file.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()
+
+
+def keep(sha256: str, folder: Path) -> None:
+    (folder / _RECORD).write_text(sha256, encoding="utf-8")
 
 
 def record(source: Path, folder: Path) -> None:
     """Keep the SHA-256 of a model's weights beside its export."""
-    for file in source.glob("model.safetensors"):
-        with file.open("rb") as opened:
-            (folder / _RECORD).write_text(hashlib.file_digest(opened, "sha256").hexdigest(), encoding="utf-8")
+    for file in source.glob(FILE):
+        keep(checksum(file), folder)
 
 
 def changed(name: str, folder: Path) -> str | None:

@@ -12,7 +12,7 @@ from typing import Any
 from django.conf import settings
 
 from documents.models import Chunk
-from inference import store
+from inference import hub, store
 from inference.errors import SetupError
 from retrieval.models import Index
 from retrieval.ranking.fusion import reciprocal_rank_fusion
@@ -71,7 +71,7 @@ class UsualStack:
 
 
 def _weights(role: store.Role, name: str) -> str:
-    return store.Manifest.load(store.prepare(role, name, settings.RAG_CACHE_DIR)).source
+    return hub.original(store.Manifest.load(store.prepare(role, name, settings.RAG_CACHE_DIR)).source)
 
 
 def _words(text: str) -> list[str]:

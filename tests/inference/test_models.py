@@ -35,7 +35,7 @@ def test_the_int8_embedder_agrees_with_the_original():
 )
 def test_every_layers_attention_is_exported_as_one_operator(role, setting):
     folder = store.prepare(role, getattr(settings, setting), settings.RAG_CACHE_DIR)
-    operators = {node.op_type for node in onnx.load(folder / "model.onnx").graph.node}
+    operators = {node.op_type for node in onnx.load(folder / "model.onnx", load_external_data=False).graph.node}
     assert "MultiHeadAttention" in operators
     assert "Softmax" not in operators
 
