@@ -56,7 +56,7 @@ RAG_OPENSEARCH_USER, RAG_OPENSEARCH_PASSWORD = cluster.credentials(RAG_OPENSEARC
 RAG_OPENSEARCH_CA_FILE = cluster.ca_file()
 RAG_OPENSEARCH_SHARDS = env.integer("RAG_OPENSEARCH_SHARDS", 2, least=1, most=1024)
 RAG_OPENSEARCH_REPLICAS = env.integer("RAG_OPENSEARCH_REPLICAS", 1, least=0, most=16)
-RAG_VECTOR_SEARCH = env.choice("RAG_VECTOR_SEARCH", ("exact", "hnsw"))
+RAG_VECTOR_SEARCH = env.choice("RAG_VECTOR_SEARCH", ("bits", "exact", "hnsw"))
 RAG_HNSW_BUILD_MB = env.integer("RAG_HNSW_BUILD_MB", 2048, least=64, most=1_000_000)
 RAG_QUESTIONS_AT_ONCE = env.integer("RAG_QUESTIONS_AT_ONCE", 2, least=1, most=64)
 RAG_QUEUE_LENGTH = env.integer("RAG_QUEUE_LENGTH", 30, least=0, most=200)

@@ -9,7 +9,7 @@ from operations.bench.figures import Figures
 FASTER = {"search": 3, "answer": 1.5, "ingest": 2.5}
 MOST_BYTES = 2.5e9
 LOAD_USERS, LOAD_SECONDS = 20, 300
-SMALL, LARGE = 10_000, 100_000  # chunks
+SMALL, LARGE, HUGE = 10_000, 100_000, 1_000_000  # chunks
 
 
 class Row(NamedTuple):
@@ -63,7 +63,7 @@ def _sources(found: Figures) -> Iterator[Row]:
 
 
 def _sizes(by_count: dict[int, Figures]) -> Iterator[Row]:
-    """The targets are set for 100,000 chunks."""
+    """The targets are set for 100,000 chunks, and that of the vector search for a million."""
     for chunks, found in by_count.items():
         words = found["bm25"]
         row = Row(f"BM25 at {chunks:,} synthetic chunks", f"{words['ours']['ms']:.1f} ms")
@@ -77,8 +77,16 @@ def _sizes(by_count: dict[int, Figures]) -> Iterator[Row]:
                 row = Row(row.measure, f"{row.ours}: {growth:.1f}× that at {SMALL:,}", "", "≤ 5×", growth <= 5)
             yield row
         for share, seen in found["vectors"].items():
+            yield _vectors(share, seen, judged=chunks == HUGE and share == "100%")
             if "hnsw_recall" in seen:
                 yield Row(f"- HNSW recall with {share} visible", f"{seen['hnsw_recall']:.2f}")
+
+
+def _vectors(share: str, seen: Figures, *, judged: bool) -> Row:
+    ratio, recall = seen["exact"]["ms"] / seen["bits"]["ms"], seen["bits_recall"]
+    ours = f"{seen['bits']['ms']:.1f} ms: {ratio:.1f}×, recall {recall:.3f}, {seen['bits_used']:.0%} by bits"
+    row = Row(f"- vectors with {share} visible", ours, f"{seen['exact']['ms']:.1f} ms, exact scan")
+    return row._replace(target="≥ 5×, recall ≥ 0.99", met=ratio >= 5 and recall >= 0.99) if judged else row
 
 
 def setting(figures: Figures) -> str:

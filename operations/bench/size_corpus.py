@@ -15,7 +15,7 @@ from accounts.models import Tag, User
 from documents import access
 from documents.models import Chunk, Document, Version
 from inference.runtime import Floats
-from retrieval.backends.postgres import bm25, packs
+from retrieval.backends.postgres import bm25, packs, signing
 from retrieval.models import Index, Segment, Span
 from retrieval.text import tokens
 
@@ -122,6 +122,7 @@ class Corpus:
                 cursor.execute(f"UPDATE {table} t SET scope_id = s.scope_id {of_segment}")
             for statement in connection.ops.sequence_reset_sql(no_style(), [Version, Chunk]):
                 cursor.execute(statement)
+        signing.write(self.index, self.index.segments.all())
         return one, many
 
     def _load_documents(self, block: Block, scope_id: int, size: int = DOCUMENT) -> list[Segment]:

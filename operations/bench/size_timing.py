@@ -3,7 +3,7 @@
 import logging
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from importlib.util import find_spec
 from statistics import mean, median
@@ -18,7 +18,7 @@ from documents.models import Chunk
 from inference.runtime import Floats
 from operations.bench.figures import Figures, timed
 from operations.bench.size_corpus import READERS, Corpus
-from retrieval.backends.postgres import bm25, hnsw, vectors
+from retrieval.backends.postgres import bits, bm25, hnsw, signing, vectors
 from retrieval.filters import SearchFilter, filter_for
 from retrieval.index import lifecycle
 from retrieval.models import Index
@@ -37,6 +37,10 @@ def measure(chunks: int, queries: int, graph: bool) -> Figures:
     if not Chunk.objects.exists():
         figures["load"] = _once(f"Loading {chunks:,} synthetic chunks", corpus.load)
         analyse()
+    if index.segments.filter(signs=None).exists():
+        figures["signing"] = _once("Writing the signs", signing.fill)
+        analyse()
+    index.refresh_from_db()
     if graph and not hnsw.is_whole(index):
         figures["hnsw_build"] = _once("Building the HNSW graph", lambda: hnsw.build(index))
     print("Timing ...", file=sys.stderr)
@@ -44,7 +48,7 @@ def measure(chunks: int, queries: int, graph: bool) -> Figures:
     users = {share: User.objects.get(username=f"sees-{share}") for share in READERS}
     figures["bm25"] = _words(corpus, texts, filter_for(users[100]), compare=chunks <= LARGEST_REFERENCE)
     figures["search"] = {}
-    for kind in ("exact", "hnsw") if graph else ("exact",):
+    for kind in ("exact", "bits", "hnsw") if graph else ("exact", "bits"):
         settings.RAG_VECTOR_SEARCH = kind
         figures["search"][kind] = best_times(lambda text: search(users[100], text, rerank=False), texts)
     figures["vectors"] = {
@@ -123,20 +127,24 @@ def _reference(corpus: Corpus) -> Any:
 
 
 def _meaning(index: Index, points: Sequence[Floats], reach: SearchFilter, graph: bool) -> Figures:
-    """The graph is forced on every user here; `hnsw_used` says whether a search would take it."""
-    figures = {"exact": best_times(lambda point: vectors.scan(index, point, reach, DEPTH), points)}
-    if not graph:
-        return figures
+    """`bits` is the default search, exact where it chooses so. The graph is forced on every user."""
+    ways = vectors.scan, vectors.search, hnsw.search
+    exact, default, walk = (partial(way, index, reach=reach, limit=DEPTH) for way in ways)
+    true = [dict(exact(point)) for point in points]
+    settings.RAG_VECTOR_SEARCH = "bits"
+    figures: Figures = {"exact": best_times(exact, points), "bits": best_times(default, points)}
+    figures["bits_recall"] = recall(true, map(default, points))
+    figures["bits_used"] = mean(bits.search(index, point, reach, DEPTH) is not None for point in points)
+    if graph:
+        settings.RAG_VECTOR_SEARCH = "hnsw"
+        figures["hnsw"], figures["hnsw_recall"] = best_times(walk, points), recall(true, map(walk, points))
+        figures["hnsw_used"] = hnsw.suits(index, reach)
+    return figures
 
-    def recall(point: Floats) -> float:
-        true, found = (dict(way(index, point, reach, DEPTH)) for way in (vectors.scan, hnsw.search))
-        return len(true.keys() & found.keys()) / len(true)
 
-    return figures | {
-        "hnsw": best_times(lambda point: hnsw.search(index, point, reach, DEPTH), points),
-        "hnsw_recall": round(mean(map(recall, points)), 3),
-        "hnsw_used": hnsw.suits(index, reach),
-    }
+def recall(true: Iterable[dict[int, float]], found: Iterable[Iterable[tuple[int, float]]]) -> float:
+    shares = (len(best.keys() & dict(hits).keys()) / len(best) for best, hits in zip(true, found, strict=True))
+    return round(mean(shares), 4)
 
 
 def _sizes(index: Index) -> dict[str, int]:
@@ -147,6 +155,7 @@ def _sizes(index: Index) -> dict[str, int]:
         "chunks": size("documents_chunk"),
         "postings": size(*(f"retrieval_{name}" for name in ("segment", "posting", "pack", "span", "packedposting"))),
         "vectors": size(index.vector_table) - size(hnsw.name(index)),
+        "signs": size("retrieval_segmentsigns"),
         "hnsw": size(hnsw.name(index)),
     }
     return {name: round(count / 1e6) for name, count in sizes.items()}

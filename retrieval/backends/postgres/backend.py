@@ -9,20 +9,23 @@ from documents.ingest import steps
 from documents.models import Chunk
 from inference.runtime import Floats
 from retrieval import locks
-from retrieval.backends.postgres import bm25, consistency, hnsw, merging, vectors
+from retrieval.backends import axes
+from retrieval.backends.postgres import bm25, consistency, hnsw, merging, signing, vectors
 from retrieval.backends.protocol import Chore, ChunkTerms, Scores
 from retrieval.filters import SearchFilter
 from retrieval.models import Index, Pack, Posting, Segment
 
 
 class PostgresBackend:
-    create = staticmethod(vectors.create_table)
     lacking_vectors = staticmethod(vectors.lacking)
     add_vectors = staticmethod(vectors.add)
     write_terms = staticmethod(bm25.write_segment)
     erase_deleted = staticmethod(merging.scrub)
-    tidy = staticmethod(merging.tidy)
     problems = staticmethod(consistency.problems)
+
+    def create(self, index: Index, width: int) -> None:
+        vectors.create_table(index, width)
+        axes.fix(index)
 
     def search(
         self, index: Index, vector: Floats | None, terms: Sequence[str], visible: SearchFilter, limit: int
@@ -49,9 +52,14 @@ class PostgresBackend:
             segments.update(scope=scope_id)
             Posting.objects.filter(segment=segment).update(scope_id=scope_id)
         vectors.copy_scopes(index, version_id)
+        signing.write(index, segments)
+
+    def tidy(self) -> None:
+        merging.tidy()
+        signing.fill()
 
     def chores(self) -> list[Chore]:
-        return [(merging.tidy, 10), (hnsw.maintain, 30)]
+        return [(merging.tidy, 10), (signing.fill, 60), (hnsw.maintain, 30)]
 
     def drop(self, index: Index) -> None:
         # Dropping a table would wait for the build of its graph, and every change would wait behind that.

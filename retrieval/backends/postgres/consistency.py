@@ -2,11 +2,15 @@
 
 from django.conf import settings
 from django.db import connection
+from django.db.models import F
+from django.db.models.functions import Length
 
-from retrieval.backends.postgres import hnsw
+from retrieval.backends import axes
+from retrieval.backends.postgres import hnsw, signing
 from retrieval.models import Index
 
 REINDEX = "Run `honestrag reindex`."
+SAMPLE = 200  # documents whose signs are worked out again
 _CHUNKS = """
     FROM documents_chunk c JOIN documents_document d ON d.current_id = c.version_id
     LEFT JOIN {vectors} v ON v.chunk_id = c.id WHERE c.index_id = %(index)s
@@ -53,6 +57,16 @@ _FAULTS = {
 }
 
 
+def _wrong_signs(index: Index) -> int:
+    """Missing signs are no fault: a worker writes them, and searches are exact meanwhile."""
+    signed, directions = index.segments.exclude(signs=None), axes.stored(index)
+    if directions is None:
+        return 0
+    size = signing.layout(directions.shape[1]).itemsize
+    misfits = signed.alias(size=Length("signs__data")).exclude(size=F("chunk_count") * size).count()
+    return misfits or signing.count_wrong(index, list(signed.order_by("?").values_list("pk", flat=True)[:SAMPLE]))
+
+
 def problems(index: Index) -> list[str]:
     if index.vector_table not in connection.introspection.table_names():
         return [f"The table of vectors, {index.vector_table}, is missing. Restore a backup with `honestrag restore`."]
@@ -62,6 +76,8 @@ def problems(index: Index) -> list[str]:
             cursor.execute(f"SELECT count(*) {rows.format(vectors=index.vector_table)}", {"index": index.pk})
             if count := cursor.fetchone()[0]:
                 found.append(f"{fault}: {count}. {REINDEX}")
+    if count := _wrong_signs(index):
+        found.append(f"Documents whose signs are not those of their vectors: at least {count}. {REINDEX}")
     if settings.RAG_VECTOR_SEARCH == "hnsw" and hnsw.was_interrupted(index):
         found.append("The build of the HNSW graph was interrupted. Start a worker, which builds it again.")
     return found

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from uuid import UUID
 
 import numpy as np
 from django.db import transaction
@@ -164,11 +165,16 @@ def _span(segment_id: int, counts: Span | Segment) -> Span:
     return Span(segment_id=segment_id, chunk_count=counts.chunk_count, term_count=counts.term_count)
 
 
+def lock_idle_documents(segments: QuerySet[Segment]) -> set[UUID]:
+    """Lock those of the segments' documents that nobody is changing. Returns their ids."""
+    documents = Document.objects.filter(pk__in=segments.values("version__document")).order_by()
+    return set(documents.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True))
+
+
 def _lock_unchanged(segment_ids: Sequence[int], scope_id: int) -> None:
     """Lock the segments' documents without waiting. Raises Overtaken if one is locked, or a segment has changed."""
     segments = Segment.objects.filter(pk__in=segment_ids, scope=scope_id)
-    documents = Document.objects.filter(pk__in=segments.values("version__document")).order_by()
-    locked = set(documents.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True))
+    locked = lock_idle_documents(segments)
     owners = list(segments.values_list("version__document", flat=True))
     if len(owners) != len(segment_ids) or not locked.issuperset(owners):
         raise Overtaken

@@ -6,7 +6,7 @@ from django.db import connection
 from pgvector import HalfVector
 
 from inference.runtime import Floats
-from retrieval.backends.postgres import hnsw
+from retrieval.backends.postgres import bits, hnsw
 from retrieval.filters import SearchFilter
 from retrieval.models import Index
 
@@ -68,7 +68,7 @@ def search(index: Index, query: Floats, reach: SearchFilter, limit: int) -> list
     """The nearest chunks' ids and cosines. Ties go to the older chunk."""
     if hnsw.suits(index, reach) and len(found := hnsw.search(index, query, reach, limit)) == limit:
         return found
-    return scan(index, query, reach, limit)
+    return bits.search(index, query, reach, limit) or scan(index, query, reach, limit)
 
 
 def scan(index: Index, query: Floats, reach: SearchFilter, limit: int) -> list[tuple[int, float]]:

@@ -13,6 +13,7 @@ from answering.gate.logistic import weights
 from documents.ingest import workers
 from documents.models import Document, Version
 from retrieval import search
+from retrieval.backends.registry import backend
 from retrieval.index import consistency, lifecycle
 
 record = json.loads(Path(os.environ["RECORD"]).read_text())
@@ -31,6 +32,8 @@ with connection.cursor() as cursor:
 assert consistency.problems() == []
 assert [[passage.path, passage.bm25] for passage in by_words(ada, "bonus pool depot")] == record["bm25"]
 assert by_words(ben, "bonus pool") == []
+backend().tidy()
+assert not lifecycle.active().segments.filter(signs=None).exists() and consistency.problems() == []
 assert ben.check_password("a long and private phrase")
 for version in Version.objects.all():
     with version.file.open("rb") as original:
