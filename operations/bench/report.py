@@ -80,6 +80,8 @@ def _sizes(by_count: dict[int, Figures]) -> Iterator[Row]:
             yield _vectors(share, seen, judged=chunks == HUGE and share == "100%")
             if "hnsw_recall" in seen:
                 yield Row(f"- HNSW recall with {share} visible", f"{seen['hnsw_recall']:.2f}")
+        if "opensearch" in found:
+            yield from _cluster(found["opensearch"])
 
 
 def _vectors(share: str, seen: Figures, *, judged: bool) -> Row:
@@ -87,6 +89,15 @@ def _vectors(share: str, seen: Figures, *, judged: bool) -> Row:
     ours = f"{seen['bits']['ms']:.1f} ms: {ratio:.1f}×, recall {recall:.3f}, {seen['bits_used']:.0%} by bits"
     row = Row(f"- vectors with {share} visible", ours, f"{seen['exact']['ms']:.1f} ms, exact scan")
     return row._replace(target="≥ 5×, recall ≥ 0.99", met=ratio >= 5 and recall >= 0.99) if judged else row
+
+
+def _cluster(found: Figures) -> Iterator[Row]:
+    copied = f", copied in {found['copy_seconds']:,.0f} s" if "copy_seconds" in found else ""
+    yield Row("- OpenSearch: index without replicas", f"{found['megabytes']:,} MB{copied}")
+    yield Row("- OpenSearch: BM25", f"{found['bm25_ms']:.1f} ms")
+    yield Row("- OpenSearch: search before reranking", f"{found['search_ms']:.1f} ms")
+    for share, seen in found["vectors"].items():
+        yield Row(f"- OpenSearch: vectors with {share} visible", "{ms:.1f} ms, recall {recall:.3f}".format(**seen))
 
 
 def setting(figures: Figures) -> str:

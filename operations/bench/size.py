@@ -22,6 +22,7 @@ def measure(chunks: int, *, keep: Path | None = None, hnsw: bool | None = None, 
     """It runs in a child process, which never opens the installation's database.
 
     With `keep`, the loaded database stays in that folder, and the next run at the same size only times it.
+    If RAG_OPENSEARCH_URL is set, the chunks are also copied into an index of their own there, which `keep` keeps too.
     """
     if not FEWEST <= chunks <= MOST:
         raise SetupError(f"The size must be from {FEWEST:,} to {MOST:,} chunks, not {chunks:,}.")
@@ -30,7 +31,9 @@ def measure(chunks: int, *, keep: Path | None = None, hnsw: bool | None = None, 
         own = {"RAG_DATA_DIR": str(folder), "DATABASE_URL": "", "DJANGO_SETTINGS_MODULE": "honestrag_site.settings"}
         # A kept database's upgrade backup would otherwise land among the installation's.
         own["RAG_SKIP_UPGRADE_BACKUP"] = "on"
+        own["RAG_SEARCH_BACKEND"] = ""
         options = {"chunks": chunks, "queries": queries, "graph": chunks <= LARGEST_GRAPH if hnsw is None else hnsw}
+        options["kept"] = keep is not None
         command = [sys.executable, "-P", "-m", "operations.bench.size_process", json.dumps(options)]
         with subprocess.Popen(command, env=os.environ | own, stdout=subprocess.PIPE) as child:
             try:

@@ -6,6 +6,7 @@ import sys
 from importlib import import_module
 
 import django
+from django.conf import settings
 
 from honestrag_site import cli, environment
 from operations import datadir
@@ -17,5 +18,10 @@ if __name__ == "__main__":
     django.setup()
     with connections.opened():
         cli.migrate()
-        figures = import_module("operations.bench.size_timing").measure(**json.loads(sys.argv[1]))  # needs Django
+        options = json.loads(sys.argv[1])
+        kept = options.pop("kept", False)
+        figures = import_module("operations.bench.size_timing").measure(**options)  # both need Django
+        if settings.RAG_OPENSEARCH_URL:
+            cluster = import_module("operations.bench.size_cluster")
+            figures["opensearch"] = cluster.measure(options["chunks"], options["queries"], kept=kept)
     print(json.dumps(figures))

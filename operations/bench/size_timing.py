@@ -18,6 +18,7 @@ from documents.models import Chunk
 from inference.runtime import Floats
 from operations.bench.figures import Figures, timed
 from operations.bench.size_corpus import READERS, Corpus
+from retrieval.backends import choice
 from retrieval.backends.postgres import bits, bm25, hnsw, signing, vectors
 from retrieval.filters import SearchFilter, filter_for
 from retrieval.index import lifecycle
@@ -31,6 +32,7 @@ LARGEST_REFERENCE = 200_000  # bm25s needs all the text in memory to build its i
 
 
 def measure(chunks: int, queries: int, graph: bool) -> Figures:
+    choice.move_to(choice.POSTGRES)  # a kept database may have been left in the middle of a copy
     index = lifecycle.active()
     corpus = Corpus(chunks, index)
     figures: Figures = {"chunks": chunks, "queries": queries}

@@ -12,6 +12,7 @@ KEPT = (
     *("RAG_CACHE_DIR", "RAG_PROFILE", "RAG_INFERENCE", "RAG_EMBED_", "RAG_RERANK_", "RAG_READER_", "RAG_ENTAILMENT_"),
     *("RAG_CHUNK", "RAG_OCR_", "RAG_PARSE_", "RAG_GATE", "RAG_VECTOR_", "RAG_HNSW_"),
     *("RAG_SECOND_", "RAG_QUESTIONS_", "RAG_QUEUE_"),
+    "RAG_OPENSEARCH_",  # the exception, for --size alone: without RAG_SEARCH_BACKEND nothing else goes to the cluster
 )
 
 

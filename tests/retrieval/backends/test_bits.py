@@ -1,4 +1,5 @@
 import random
+from itertools import count
 
 import numpy as np
 import pytest
@@ -24,6 +25,8 @@ def at_any_size(library, monkeypatch):
     monkeypatch.setattr(merging, "FEWEST_SEGMENTS", 2)
     monkeypatch.setattr(bits, "FEWEST_ROWS", 1)
     monkeypatch.setattr(bits, "MOST_RESCORED", 1)
+    seeds = count(1)  # ids, which seed them otherwise, depend on the tests that ran before
+    monkeypatch.setattr(building, "points", lambda number, _: points(number, next(seeds)))
 
 
 @pytest.fixture
@@ -69,7 +72,7 @@ def test_results_follow_from_the_visible_vectors_through_merges_and_changes(loss
 
 def test_hidden_chunks_and_merging_change_neither_a_result_nor_the_way_to_it(lossy, monkeypatch):
     monkeypatch.setattr(bits, "FEWEST_ROWS", 100)
-    monkeypatch.setattr(bits, "MOST_RESCORED", 0.1)
+    monkeypatch.setattr(bits, "MOST_RESCORED", 0.2)
     publish(["pump"] * 150), publish(["pump"] * 150), publish(["pump"] * 99, "few")
     queries = points(10, 0)
 
@@ -79,7 +82,7 @@ def test_hidden_chunks_and_merging_change_neither_a_result_nor_the_way_to_it(los
     before = results()
     assert all(before[:10]) and before[10:] == [None] * 10
     assert before[:10] != [exact(query, reach("hr")) for query in queries], "the search is approximate here"
-    monkeypatch.setattr(building, "points", lambda count, seed: np.resize(queries, (count, 384)))
+    monkeypatch.setattr(building, "points", lambda number, _: np.resize(queries, (number, 384)))
     publish(["pump"] * 300, "board")  # the very best matches
     assert results() == before
     moved = publish(["pump"] * 50)
