@@ -58,8 +58,8 @@ def _fetch(name: str) -> Path:
     wanted = filter_repo_objects(
         listed, allow_patterns=["*.json", "*.txt", "*.model", large], ignore_patterns=["onnx/*", "openvino/*"]
     )
-    wanted = sorted(wanted, key=weights.FILE.__eq__)  # last, since `cached` takes it to mean that all are there
-    folders = {Path(hf_hub_download(name, file)).parents[file.count("/")] for file in wanted}
+    in_order = sorted(wanted, key=weights.FILE.__eq__)  # it comes last, as `cached` takes it to mean that all are there
+    folders = {Path(hf_hub_download(name, file)).parents[file.count("/")] for file in in_order}
     if len(folders) != 1:
         raise OSError("it has no files, or changed during the download")
     return folders.pop()

@@ -39,7 +39,7 @@ def smoothing_scales(peaks: Floats) -> Floats:
 
     A few channels of a transformer run a hundred times higher than the rest, and would take all of int8's steps.
     """
-    usual = max(np.quantile(peaks, 0.5, method="lower"), 1e-3)
+    usual = max(float(np.quantile(peaks, 0.5, method="lower")), 1e-3)
     return np.asarray(np.maximum(peaks / usual, 1) ** SMOOTHING, np.float32)
 
 

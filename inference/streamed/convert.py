@@ -84,11 +84,11 @@ def build(steps: list[Step], source: str, folder: Path, feeds: list[Feed]) -> tu
     report(0)
     stream, reader = checkpoint.stream([step.reads for step in steps[done:]], report), ThreadPoolExecutor(1)
     try:
-        ahead = deque(reader.submit(next, stream, {}) for _ in range(STEPS_AHEAD))
+        ahead = deque(reader.submit(lambda: next(stream, {})) for _ in range(STEPS_AHEAD))
         for number, step in enumerate(steps[done:], done + 1):
             with hub.downloading(source):
                 tensors = ahead.popleft().result()
-            ahead.append(reader.submit(next, stream, {}))
+            ahead.append(reader.submit(lambda: next(stream, {})))
             step.build(graph, tensors)
             _save(folder, graph.snapshot() | {"done": number, "checksum": checksum})
     finally:

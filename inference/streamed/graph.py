@@ -149,7 +149,7 @@ class Graph:
     def restore(self, arrays: Any) -> None:
         """Raises ValueError, and changes nothing, if the file of weights lost what had been written by then."""
         size, crc, names = json.loads(str(arrays["state"]))
-        if zlib.crc32(np.memmap(self._folder / WEIGHTS, np.uint8, "r")[:size]) != crc:
+        if zlib.crc32(np.memmap(self._folder / WEIGHTS, np.uint8, "r")[:size].data) != crc:
             raise ValueError("the weights are damaged")
         graph = onnx.GraphProto.FromString(arrays["graph"].tobytes())
         kept = {key: Value(name, [arrays[f"{key} {at}"] for at in range(self._samples)]) for key, name in names.items()}

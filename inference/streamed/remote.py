@@ -5,7 +5,8 @@ from collections.abc import Generator
 from typing import Any
 
 import httpx2
-from huggingface_hub import constants, utils
+from huggingface_hub import constants
+from huggingface_hub.utils import build_hf_headers, hf_raise_for_status, http_stream_backoff  # type: ignore[attr-defined]
 
 SKIPPED = 32 * 2**20  # bytes that are rather read and dropped than asked past
 TRIES = 4  # for one read, when the connection breaks
@@ -51,10 +52,10 @@ class RemoteFile(io.RawIOBase):
         return data
 
     def _request(self) -> Generator[bytes]:
-        headers = utils.build_hf_headers(headers={"Range": f"bytes={self._wanted}-", "Accept-Encoding": "identity"})
+        headers = build_hf_headers(headers={"Range": f"bytes={self._wanted}-", "Accept-Encoding": "identity"})
         timeout = constants.HF_HUB_DOWNLOAD_TIMEOUT
-        with utils.http_stream_backoff("GET", self._url, headers=headers, timeout=timeout) as response:
-            utils.hf_raise_for_status(response)
+        with http_stream_backoff("GET", self._url, headers=headers, timeout=timeout) as response:
+            hf_raise_for_status(response)
             self._reached = self._wanted if response.status_code == 206 else 0  # some mirrors always send it all
             yield from response.iter_raw()
         raise OSError("the file ends too early")
