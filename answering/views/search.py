@@ -35,9 +35,8 @@ def search_page(request: HttpRequest) -> HttpResponse:
         chosen = {"tags": tags, "documents": [], "min_trust": options.get("min_trust")}
         context["asking"] = limits.asking(context["words"], chosen)
     if request.headers.get("X-Requested-With") == "fetch":  # a filter was changed
-        return render(request, "portal/search_results.html", context, status=context.get("status", 200))
-    status = context.get("status", 400 if "problem" in context else 200)
-    return render(request, "portal/search.html", context, status=status)
+        return render(request, "portal/search_results.html", context)
+    return render(request, "portal/search.html", context, status=400 if "problem" in context else 200)
 
 
 def _outcome(user: User, serializer: SearchSerializer) -> Json:
@@ -48,8 +47,8 @@ def _outcome(user: User, serializer: SearchSerializer) -> Json:
         with slots.slot(user.pk):  # first, so that the user's scopes are those after the wait
             retriever = Retriever(user, asked["mode"], limits=asked["limits"])
             passages = retriever.search(asked["query"], RESULTS)
-    except SearchUnavailable as error:
-        return {"problem": str(error), "status": 503}
+    except SearchUnavailable:  # a 503, like the other outages
+        raise
     except (TooLong, SetupError) as error:
         return {"problem": str(error)}
     results = [result_of(passage, asked["query"], retriever.index.recipe.language) for passage in passages]

@@ -16,9 +16,9 @@ def current() -> BackendChoice:
     return BackendChoice(*row) if row else BackendChoice(name=POSTGRES)
 
 
-def addresses(chosen: BackendChoice) -> tuple[str, ...]:
+def addresses() -> tuple[str, ...]:
     """Of the cluster: this process's own setting, or else those that the move was made with."""
-    return tuple(settings.RAG_OPENSEARCH_URL or chosen.addresses.split())
+    return tuple(settings.RAG_OPENSEARCH_URL or current().addresses.split())
 
 
 @transaction.atomic

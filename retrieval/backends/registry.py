@@ -7,9 +7,8 @@ from retrieval.backends.protocol import Chore, SearchBackend
 
 
 def backend() -> SearchBackend:
-    """The one in use now. A process that has no address of the cluster goes on in PostgreSQL, which holds it all."""
-    chosen = choice.current()
-    return OpenSearchBackend() if chosen.name == choice.OPENSEARCH and choice.addresses(chosen) else PostgresBackend()
+    """The one in use now."""
+    return OpenSearchBackend() if choice.current().name == choice.OPENSEARCH else PostgresBackend()
 
 
 def chores() -> list[Chore]:

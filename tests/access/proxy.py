@@ -36,7 +36,7 @@ def _listens(port):
 
 
 @contextmanager
-def nginx(folder, port, upstream):
+def nginx(folder, port, upstream, directives=""):
     """Yields the certificate's file."""
     program = install("nginx", ["nginx"], settings.RAG_CACHE_DIR) / "sbin" / "nginx"
     write_certificate(folder)
@@ -47,7 +47,7 @@ def nginx(folder, port, upstream):
     config, log = folder / "nginx.conf", folder / "nginx.log"
     config.write_text(
         f"daemon off; master_process off; user root root; pid {folder}/nginx.pid; events {{}}"
-        f"http {{ access_log off; {scratch} {block} }}"
+        f"http {{ access_log off; {scratch} {directives} {block} }}"
     )
     process = subprocess.Popen([program, "-p", folder, "-c", config, "-e", log])
     try:

@@ -28,8 +28,9 @@ class OpenSearchBackend(PostgresBackend):
     ) -> Scores:
         """Where the cluster is up but cannot give the whole result, as while it is being filled, PostgreSQL does."""
         with snapshots.one_moment():
-            mirror = mirrors.serving(index) if len(terms) <= bm25.MOST_TERMS and limit <= MOST_RESULTS else None
-            if mirror and (view := View.of(client.cluster(), mirror, index, visible)):
+            cluster = client.cluster()  # a process that was started without its password has no address either
+            fits = cluster.addresses and len(terms) <= bm25.MOST_TERMS and limit <= MOST_RESULTS
+            if fits and (mirror := mirrors.serving(index)) and (view := View.of(cluster, mirror, index, visible)):
                 try:
                     return _search(view, vector, sorted(set(terms)), limit)
                 except (Drift, client.IndexMissing):

@@ -98,7 +98,7 @@ class Cluster:
 
 def cluster() -> Cluster:
     secrets = settings.RAG_OPENSEARCH_USER, settings.RAG_OPENSEARCH_PASSWORD, settings.RAG_OPENSEARCH_CA_FILE
-    return _connected(os.getpid(), tuple(settings.RAG_OPENSEARCH_URL) or choice.addresses(choice.current()), *secrets)
+    return _connected(os.getpid(), choice.addresses(), *secrets)
 
 
 @cache

@@ -21,20 +21,19 @@ class Status(NamedTuple):
 
 
 def of_cluster() -> Status:
-    chosen = choice.current()
-    if chosen.name != choice.OPENSEARCH:
+    if choice.current().name != choice.OPENSEARCH:
         return Status("off")
     cluster, mirror = client.cluster(), _serving()
     try:
         require_available()
     except SearchUnavailable as error:
-        return Status("unavailable" if cluster.addresses else "unreachable", error.reason)
+        return Status("unavailable", error.reason)
     try:
         # A node's own view, which it has even while no node manages the cluster.
         path = f"_cluster/health/{mirror.name if mirror else 'honestrag-none*'}?local=true&timeout=0s"
         health = cluster.call("GET", path, allowed=[408], seconds=SECONDS)
     except SearchUnavailable as error:
-        return Status("degraded" if mirror else "unreachable", error.reason)
+        return Status("degraded" if mirror and cluster.addresses else "unreachable", error.reason)
     if mirror and not mirror.announced:  # the first batch makes its index
         return Status("ok", "It holds nothing yet.")
     if mirror is None or "error" in health:
@@ -50,7 +49,7 @@ def of_cluster() -> Status:
 
 def require_available() -> None:
     """Raise SearchUnavailable if a search would."""
-    if mirror := _serving():
+    if choice.addresses() and (mirror := _serving()):
         with suppress(IndexMissing):
             client.cluster().search(mirror.name, {"size": 0, "track_total_hits": False}, seconds=SECONDS)
 

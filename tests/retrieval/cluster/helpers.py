@@ -3,15 +3,17 @@ from unittest import mock
 
 import numpy as np
 from django.conf import settings
+from django.db import transaction
 from django.test import override_settings
 
+from documents import visibility
 from retrieval.backends.opensearch import client
 from retrieval.backends.postgres.backend import PostgresBackend
 from retrieval.backends.registry import backend
 from retrieval.index import lifecycle
 from retrieval.models import Mirror
 from tests.product import free_port
-from tests.retrieval.backends.building import points
+from tests.retrieval.backends.building import points, scope
 
 WORDS = ["alpha", "beta", "gamma", "delta", "kappa", "sigma", "omega", "err-4012", "東京", "zulu"]
 TERMS = ("alpha", "omega", "4012", "東京", "absent")
@@ -38,6 +40,12 @@ def ids(hits):
 
 def ids_from(searcher, visible):
     return [list(scores) for scores in searcher.search(lifecycle.active(), QUERY, TERMS, visible, 10)]
+
+
+@transaction.atomic
+def retag(document, tag):
+    document.scope = scope(tag)
+    visibility.save(document)
 
 
 def mirror():

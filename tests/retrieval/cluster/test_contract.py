@@ -6,9 +6,8 @@ from collections import Counter
 import numpy as np
 import pytest
 from django.core.management import call_command
-from django.db import transaction
 
-from documents import actions, visibility
+from documents import actions
 from documents.models import Chunk, Document
 from retrieval.backends import choice
 from retrieval.backends.opensearch import mirrors
@@ -18,8 +17,8 @@ from retrieval.filters import SearchFilter
 from retrieval.index import consistency, lifecycle
 from retrieval.text import tokens
 from tests.helpers import texts_found
-from tests.retrieval.backends.building import publish, reach, scope, sql
-from tests.retrieval.cluster.helpers import QUERY, TERMS, found, ids, texts
+from tests.retrieval.backends.building import publish, reach, sql
+from tests.retrieval.cluster.helpers import QUERY, TERMS, found, ids, retag, texts
 
 
 @pytest.fixture(params=choice.NAMES, autouse=True)
@@ -58,12 +57,6 @@ def assert_by_the_book(visible):
     assert ids(hits) == ids(expected)
     for given, wanted in zip(hits, expected, strict=True):
         assert dict(given) == pytest.approx(dict(wanted), abs=1e-6)
-
-
-@transaction.atomic
-def retag(document, tag):
-    document.scope = scope(tag)
-    visibility.save(document)
 
 
 def test_scores_follow_the_formulas_through_every_kind_of_change():
