@@ -8,7 +8,9 @@ RUN apt-get update \
 
 WORKDIR /app
 COPY . .
-RUN PIP_NO_CACHE_DIR=1 scripts/setup.sh
+# For models other than the default ones: --build-arg EXTRA=torch
+ARG EXTRA=
+RUN scripts/setup.sh $EXTRA
 
 ENV PATH=/app/.venv/bin:$PATH \
     PYTHONUNBUFFERED=1 \

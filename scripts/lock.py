@@ -1,6 +1,6 @@
 """Write requirements/*.txt from what is installed in the running environment, for the needs in pyproject.toml.
 
-.venv/bin/pip install --upgrade -e '.[dev]' && .venv/bin/python scripts/lock.py
+.venv/bin/pip install --upgrade -e '.[dev,torch]' && .venv/bin/python scripts/lock.py
 """
 
 import tomllib
@@ -42,8 +42,14 @@ def write(name: str, versions: dict[str, str]) -> None:
 
 if __name__ == "__main__":
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    base = closure([*project["dependencies"], "hatchling", "editables"])
-    dev = closure(project["optional-dependencies"]["dev"])
-    write("dev", {package: version for package, version in dev.items() if package not in base})
-    write("torch", {"torch": base.pop("torch")})
-    write("base", base)
+    extras = project["optional-dependencies"]
+    needs = {
+        "base": [*project["dependencies"], "hatchling", "editables"],
+        "torch": extras["torch"],
+        "dev": extras["dev"],
+    }
+    locked: dict[str, str] = {}
+    for group, wanted in needs.items():  # each adds to those before it
+        versions = closure(wanted)
+        write(group, {package: version for package, version in versions.items() if package not in locked})
+        locked |= versions
