@@ -13,7 +13,7 @@ from documents.parsers.html import html_tree, read_tree
 from documents.parsers.options import Options
 from documents.parsers.text import parse_plain
 from inference.errors import DownloadFailed
-from inference.programs import install
+from inference.programs import ASCIIDOCTOR, install
 
 # In secure mode a document can neither include a file nor fetch an address.
 _ARGUMENTS = ["--safe-mode=secure", "--quiet", "--out-file=-", "-"]
@@ -49,7 +49,7 @@ def _find_asciidoctor(options: Options) -> tuple[str, dict[str, str]] | None:
     if command := shutil.which("asciidoctor"):
         return command, {}
     try:
-        prefix = install("asciidoctor", ["asciidoctor"], options.cache_dir)
+        prefix = install(*ASCIIDOCTOR, options.cache_dir)
     except (DownloadFailed, OSError):
         return None
     return str(prefix / "bin" / "asciidoctor"), {"GEM_HOME": str(prefix / "share" / "rubygems")}

@@ -16,7 +16,7 @@ from documents.parsers.paged.scan import read_scan
 from documents.parsers.paged.skew import skew_of
 from documents.parsers.runs import one_line
 from inference.errors import DownloadFailed
-from inference.programs import install
+from inference.programs import TESSERACT, install
 
 _BEST_LETTER_HEIGHT = 36  # pixels
 _BORDER = 20  # pixels
@@ -86,7 +86,7 @@ def _find_tesseract(options: Options) -> tuple[str, str]:
     if command and wanted <= _languages(command):
         return command, ""
     try:
-        command = str(install("tesseract", ["tesseract"], options.cache_dir) / "bin" / "tesseract")
+        command = str(install(*TESSERACT, options.cache_dir) / "bin" / "tesseract")
     except (DownloadFailed, OSError):
         return "", "OCR needs Tesseract, which could not be downloaded. Install it or check the network, then retry."
     if missing := wanted - _languages(command):

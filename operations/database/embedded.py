@@ -19,7 +19,7 @@ from filelock import FileLock
 
 from documents import outages
 from inference.errors import SetupError
-from inference.programs import install
+from inference.programs import POSTGRESQL, install
 from operations.privileges import system_account
 
 USER = "honestrag"
@@ -183,7 +183,7 @@ class EmbeddedPostgres:
 
 def programs(cache_dir: Path) -> Path:
     """The prefix that holds the server and its clients."""
-    return install("postgresql-18", ["postgresql 18.*", "pgvector >=0.8.1"], cache_dir)
+    return install(*POSTGRESQL, cache_dir)
 
 
 def _account() -> pwd.struct_passwd | None:
