@@ -14,7 +14,7 @@ from django.core.management import execute_from_command_line
 
 from documents import outages
 from honestrag_site import environment, usage
-from inference.errors import SetupError, TooLong
+from inference.errors import NeedsTorch, SetupError, TooLong
 from operations import datadir
 from operations.bench import throwaway
 from operations.database import connections, schema
@@ -22,8 +22,9 @@ from operations.database.connections import connect as connect
 from operations.database.schema import MIGRATION_LOCK as MIGRATION_LOCK
 from operations.logs import setup as logs
 
-WITHOUT_DATABASE = {"help", "version", "--version", "check", "measure_checks"}
+WITHOUT_DATABASE = {"help", "version", "--version", "check", "fetch", "measure_checks"}
 ON_THE_DATA_AS_IT_IS = {"adopt", "backup", "restore", "health", "migrate", "makemigrations", "showmigrations"}
+OPEN_IT_THEMSELVES = {"doctor", "serve", "web"}  # to report a failure, or to show progress meanwhile
 SERVICES = {"serve", "web", "worker"}
 STORING = {*SERVICES, "ingest", "sources"}
 ASKING = {"ask", "query", "search"}
@@ -41,6 +42,9 @@ def main() -> None:
             run(["honestrag", *sys.argv[1:]])
     except outages.SearchUnavailable as error:
         _fail(f"{error} {error.reason}")
+    except NeedsTorch as error:
+        _start_again_with_torch()
+        _fail(str(error))
     except (SetupError, TooLong) as error:
         _fail(str(error))
     except KeyboardInterrupt:
@@ -52,6 +56,13 @@ def main() -> None:
         if outage := outages.behind(error):
             _fail(f"{outage.detail} `honestrag doctor` says more.")
         raise
+
+
+def _start_again_with_torch() -> None:
+    """If ./start.sh started this server, it takes its place again and installs torch, once."""
+    if (launcher := os.environ.get("HONESTRAG_LAUNCHER")) and not os.environ.get("HONESTRAG_EXTRA"):
+        print("The chosen models need torch. Starting again with it ...", file=sys.stderr, flush=True)
+        os.execve(launcher, [launcher, *sys.argv[2:]], os.environ | {"HONESTRAG_EXTRA": "torch"})
 
 
 def _fail(message: str) -> NoReturn:
@@ -69,15 +80,15 @@ def run(argv: list[str]) -> None:
         print(usage.overview())
         return
     with ExitStack() as stack:
-        # The doctor opens the database itself, so that it can report a failure.
-        if needs_database and command != "doctor":
-            if command in SERVICES:
-                logs.capture_the_rest()
+        if needs_database and command in SERVICES:
+            logs.capture_the_rest()
+        if needs_database and command not in OPEN_IT_THEMSELVES:
             stack.enter_context(connections.opened())
             if command not in ON_THE_DATA_AS_IT_IS and not (command == "worker" and "--check" in argv):
                 stores = command in STORING and "--with-parent" not in argv  # else the parent has checked
                 _loaded("database.upgrade").open_installation(needs_originals=stores)
-                _follow_backend_setting(command)
+                if command != "backend":
+                    _loaded("server.startup").follow_backend_setting(as_service=command in SERVICES)
                 if command in ASKING:
                     _loaded("server.startup").wait_for_first_scan()
                 stack.enter_context(_loaded("metrics.counting").shared())
@@ -87,14 +98,6 @@ def run(argv: list[str]) -> None:
             elif command == "backup":
                 schema.refuse_newer()
         execute_from_command_line(argv)
-
-
-def _follow_backend_setting(command: str) -> None:
-    choice = import_module("retrieval.backends.choice")
-    if command != "backend":
-        choice.follow_setting(as_service=command in SERVICES)
-        if warning := choice.disagreement():
-            print(warning, file=sys.stderr)
 
 
 def _needs_database(command: str, argv: list[str]) -> bool:

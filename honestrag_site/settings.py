@@ -185,6 +185,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "honestrag_site.middleware.observed",
     "honestrag_site.middleware.private_pages",
+    "operations.server.progress.until_the_database_is_open",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -212,6 +213,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "accounts.branding.context",
                 "answering.inbox.listing.in_templates",
+                "operations.server.progress.context",
             ]
         },
     }

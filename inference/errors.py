@@ -1,4 +1,5 @@
 import errno
+import re
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
@@ -14,6 +15,12 @@ class DownloadFailed(SetupError):
             f"Could not download {what}: {reason}. Check the name, the network and HTTPS_PROXY, then start again; "
             "what was already downloaded is kept."
         )
+
+
+def failed_download(error: Exception) -> str:
+    """What could not be downloaded and why, or nothing. It goes by the words, as a child process hands on no more."""
+    found = re.search(r"^(Could not download .*\.) Check the name", str(error), re.MULTILINE)
+    return found[1] if found else ""
 
 
 class TooLong(ValueError):

@@ -28,6 +28,17 @@ class NotReady(Overloaded):
     default_code = "not_ready"
 
 
+class StillStarting(NotReady):
+    default_detail = "The server is still starting: its database or models are being prepared. Try again shortly."
+
+
+def _start_in_the_way() -> type[NotReady] | None:
+    """A question waits for the last seconds of a start, but not for a download."""
+    if startup.is_fetching():
+        return StillStarting
+    return None if startup.ready.wait(settings.RAG_QUEUE_SECONDS) else NotReady
+
+
 def places() -> int:
     return int(settings.RAG_QUESTIONS_AT_ONCE + settings.RAG_QUEUE_LENGTH)
 
@@ -62,8 +73,8 @@ def admitted(user_id: UUID) -> Iterator[None]:
     if not own.take(user_id):
         raise Overloaded
     try:
-        if not startup.ready.wait(settings.RAG_QUEUE_SECONDS):
-            raise NotReady
+        if cause := _start_in_the_way():
+            raise cause
         yield
     finally:
         own.release(user_id)
@@ -80,11 +91,11 @@ class Admission:
         if not (request.path in ASKING or (request.path == SEARCH_PAGE and request.GET.get("q"))):
             return self.view(request)
         if not self.places.free or not self.places.take(user_id := _user_id(request)):
-            return _refusal(request)
+            return refusal(request)
         release, response = partial(self.places.release, user_id), None
         try:
-            ready = startup.ready.wait(settings.RAG_QUEUE_SECONDS)
-            response = self.view(request) if ready else _refusal(request, NotReady)
+            cause = _start_in_the_way()
+            response = refusal(request, cause) if cause else self.view(request)
         finally:
             if isinstance(response, StreamingHttpResponse):
                 response.streaming_content = _Held(cast(Iterator[bytes], response.streaming_content), release)
@@ -93,7 +104,7 @@ class Admission:
         return response
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        return _refusal(request) if isinstance(error, Overloaded) else None
+        return refusal(request) if isinstance(error, Overloaded) else None
 
 
 def _user_id(request: HttpRequest) -> UUID | None:
@@ -117,10 +128,11 @@ class _Held:
             self.taken.pop()()
 
 
-def _refusal(request: HttpRequest, cause: type[Overloaded] = Overloaded) -> HttpResponse:
+def refusal(request: HttpRequest, cause: type[Overloaded] = Overloaded) -> HttpResponse:
     detail, code, headers = cause.default_detail, cause.default_code, {"Retry-After": str(cause.wait)}
     if request.path == SEARCH_PAGE:
-        page = render_to_string("error.html", {"title": "The server is busy", "detail": detail})
+        title = "The server is starting" if issubclass(cause, NotReady) else "The server is busy"
+        page = render_to_string("error.html", {"title": title, "detail": detail})
         return HttpResponse(page, status=503, headers=headers)
     body: dict[str, object] = {"detail": detail, "code": code}
     if request.path.startswith("/v1/"):  # as OpenAI's clients expect it

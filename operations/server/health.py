@@ -1,5 +1,7 @@
 """Whether questions can be answered, and the state of each component."""
 
+import sys
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -14,9 +16,9 @@ from rest_framework.views import APIView
 from answering.checks import entailment
 from answering.gate import calibrations, registry
 from documents.ingest import workers
-from inference import store
 from inference.models import load
-from operations.server import startup
+from operations.server import parts, startup
+from operations.server.preparation import Preparation
 from retrieval.backends.opensearch import status as cluster_status
 from retrieval.index import lifecycle
 from retrieval.models import Index
@@ -30,12 +32,14 @@ HEALTH = inline_serializer(
 
 def load_models() -> None:
     """Download, convert and load all that answering needs."""
+    calibrations.refresh(at_once=True)  # a calibration can decide which gate is in use
+    with Preparation(partial(print, file=sys.stderr)) as preparation:
+        preparation.finish(parts.models(parts.active_index()))
     lifecycle.active().recipe.embedder()
     reranker()
     for name in paraphrases.model_names():
         paraphrases.embedder(name)
     entailment.model()
-    calibrations.refresh(at_once=True)  # a calibration can decide which gate is in use
     registry.current().fingerprint()
     for model in registry.current().models().values():
         load(model.kind, model.name, settings.RAG_CACHE_DIR, settings.RAG_INFERENCE)
@@ -46,6 +50,9 @@ def load_models() -> None:
 def report() -> dict[str, Any]:
     """It is public, so it holds no count, name or path."""
     components = dict.fromkeys(("database", "index", "models", "worker"), "unknown")
+    components["llm"] = "configured" if settings.RAG_LLM_BASE_URL else "off"
+    if not startup.database_open.is_set():
+        return {"status": "starting", "components": components}
     try:
         states = {index.state: index for index in Index.objects.all()}
         components["worker"] = "ok" if workers.alive() else "stopped"
@@ -58,26 +65,16 @@ def report() -> dict[str, Any]:
         active = states.get(Index.State.ACTIVE)
         components["index"] = "missing" if not active else "rebuilding" if Index.State.BUILDING in states else "ok"
         components["models"] = "ok" if active and _prepared(active) else "missing"
-    components["llm"] = "configured" if settings.RAG_LLM_BASE_URL else "off"
     usable = components["models"] == "ok" and components.get("cluster") != "unavailable"
     sound = components["worker"] == "ok" and components.get("cluster") not in ("degraded", "unreachable")
     status = "unavailable" if not usable else "ok" if sound else "degraded"
-    if usable and not startup.ready.is_set():
+    if components["database"] == "ok" and not startup.ready.is_set():
         status = "starting"
     return {"status": status, "components": components}
 
 
 def _prepared(index: Index) -> bool:
-    needed: list[tuple[store.Role, str, str]] = [
-        ("embedder", index.recipe.embed_model, index.recipe.embed_identity),
-        ("classifier", settings.RAG_RERANK_MODEL, ""),
-        ("classifier", settings.RAG_ENTAILMENT_MODEL, ""),
-    ]
-    needed += [(model.kind.role, model.name, "") for model in registry.current().models().values()]
-    needed += [("embedder", name, "") for name in paraphrases.model_names()]
-    return all(
-        store.folder_of(role, name, settings.RAG_CACHE_DIR, known_as).exists() for role, name, known_as in needed
-    )
+    return all(part.is_there() for part in parts.models(index))
 
 
 class HealthView(APIView):

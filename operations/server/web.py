@@ -127,10 +127,13 @@ class Supervisor:
     def watch(self) -> None:
         while True:
             time.sleep(2)
-            keep_embedded_running()
-            if self._with_worker and self._worker.poll() is not None:
-                logger.warning("The worker has stopped; starting it again")
-                self._start_worker()
+            self.look()
+
+    def look(self) -> None:
+        keep_embedded_running()
+        if self._with_worker and self._worker.poll() is not None:
+            logger.warning("The worker has stopped; starting it again")
+            self._start_worker()
 
     def __exit__(self, *_: object) -> None:
         if not self._with_worker:

@@ -12,7 +12,7 @@ from django.contrib import admin
 from django.urls import URLResolver, get_resolver
 
 PUBLIC = {
-    *("login", "logout", "logo", "admin/login/", "admin/logout/", "admin/password_change/"),
+    *("login", "logout", "logo", "starting", "admin/login/", "admin/logout/", "admin/password_change/"),
     *("setup/<token>", "password/<secret>", "oidc/start", "oidc/callback"),
     *("api/v1/health", "api/v1/schema", "api/v1/docs"),
 }

@@ -1,4 +1,4 @@
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -6,16 +6,20 @@ from django.conf import settings
 from django.core import checks
 from django.core.management.base import CommandError, CommandParser
 from django.utils import timezone
+from huggingface_hub import is_offline_mode
 
 from accounts import commands, public_address
 from accounts.signin import setup
 from answering.evaluation import calibration
-from answering.gate import registry
+from answering.gate import calibrations, registry
 from documents.models import Folder
 from documents.sources.folder import scans
 from documents.storage import originals
 from operations import addresses, datadir
-from operations.server import health, startup, web
+from operations.database import connections, upgrade
+from operations.metrics import counting
+from operations.server import health, parts, startup, web
+from operations.server.preparation import Preparation
 from retrieval import tasks
 from retrieval.index import config, lifecycle
 
@@ -32,29 +36,78 @@ class Command(commands.Command):
     def handle(self, *, folders: list[Path], host: str, port: int, **_: Any) -> None:
         if not 0 <= port <= 65535:
             raise CommandError(f"--port must be from 1 to 65535, not {port}.")
+        # Entered in this order so that, at the end, requests stop before the worker and the database do.
+        with (
+            web.claim(host, port) as listener,
+            ExitStack() as behind,
+            Preparation(self.warn, retry=not is_offline_mode()) as preparation,
+            startup.starting(preparation),
+        ):
+            preparation.begin(parts.database())
+            if settings.RAG_EMBEDDED_DATABASE and not connections.embedded().cluster.exists():
+                preparation.begin(parts.models())  # no stored index or calibration can call for others
+            web.allow_host(host)
+            self._address, self._announced = web.address(host, listener.getsockname()[1]), False
+            with web.serving(listener), suppress(KeyboardInterrupt):
+                self._announce(preparation)
+                self._open_database(preparation, behind)
+                self._check(folders)
+                startup.database_open.set()
+                supervisor = self._prepare(preparation, behind)
+                with _slack_bot():
+                    self._greet(host)
+                    supervisor.watch()
+        self.warn("Stopped.")
+
+    def _open_database(self, preparation: Preparation, stack: ExitStack) -> None:
+        for fault in checks.run_checks():
+            if fault.is_serious() and not fault.is_silenced():
+                raise CommandError(f"{fault.msg} {fault.hint or ''}")
+        preparation.finish(parts.database())
+        stack.enter_context(connections.opened())
+        upgrade.open_installation(needs_originals=True)
+        startup.follow_backend_setting(as_service=True)
+        stack.enter_context(counting.shared())
+
+    def _check(self, folders: list[Path]) -> None:
         for folder in folders:
             # A missing folder that was watched before is accepted, since it may just be unmounted.
             if not folder.is_dir() and not Folder.objects.filter(location=folder.resolve().as_uri()).exists():
                 raise CommandError(f"{folder} is not a folder. For single files, use `honestrag ingest`.")
-        for fault in checks.run_checks():
-            if fault.is_serious() and not fault.is_silenced():
-                raise CommandError(f"{fault.msg} {fault.hint or ''}")
-        with web.claim(host, port) as listener:
-            originals.check_storage()
-            health.load_models()
-            self._check_index()
-            if folders:
-                scans.watch_only(folders)
-            web.allow_host(host)
-            address = web.address(host, listener.getsockname()[1])
-            datadir.write(settings.RAG_DATA_DIR / public_address.FILE, address.encode())
-            # Without a worker of our own, the folders may have been watched all along.
-            startup.catch_up(since=timezone.now() if self.with_worker else None)
-            supervisor = web.Supervisor(with_worker=self.with_worker)
-            with supervisor, web.serving(listener), _slack_bot(), suppress(KeyboardInterrupt):
-                self._greet(address, host)
-                supervisor.watch()
-        self.warn("Stopped.")
+        originals.check_storage()
+        if folders:
+            scans.watch_only(folders)
+        datadir.write(settings.RAG_DATA_DIR / public_address.FILE, self._address.encode())
+
+    def _prepare(self, preparation: Preparation, stack: ExitStack) -> web.Supervisor:
+        """The worker starts as soon as it can embed, and reads the documents while the other models come."""
+        calibrations.refresh(at_once=True)  # a calibration can decide which gate is in use
+        index = parts.active_index()
+        embedders, models = [parts.embedder(index), parts.embedder()], parts.models(index)
+        preparation.begin([*embedders, *models])
+        self._announce(preparation)
+        if self._announced:
+            self._offer_setup()
+        preparation.finish(embedders, connections.keep_embedded_running)
+        self._check_index()
+        # Without a worker of our own, the folders may have been watched all along.
+        since = timezone.now() if self.with_worker else None
+        supervisor = stack.enter_context(web.Supervisor(with_worker=self.with_worker))
+        preparation.finish(models, supervisor.look)
+        health.load_models()
+        startup.catch_up(since, then=self._announce_the_end)
+        return supervisor
+
+    def _announce(self, preparation: Preparation) -> None:
+        """Once, and only if the start takes long."""
+        if preparation.steps and not self._announced:
+            self._announced = True
+            self.say(f"HonestRAG is starting at {self._address}  (the page shows its progress; Ctrl-C stops it)")
+            self.stdout.flush()
+
+    def _announce_the_end(self) -> None:
+        if self._announced:
+            self.warn("Ready for questions.")
 
     def _check_index(self) -> None:
         index = lifecycle.begin(config.configured())
@@ -62,7 +115,8 @@ class Command(commands.Command):
             self.warn("A new index is being built in the background. The old one serves until it is whole.")
             tasks.queue_rebuild()
 
-    def _greet(self, address: str, host: str) -> None:
+    def _greet(self, host: str) -> None:
+        address = self._address
         for folder in Folder.objects.filter(watched=True):
             self.warn(f"Watching {folder}. Every user may read its new files, unless a .honestrag.yml gives them tags.")
         if not addresses.is_loopback(host) and address.startswith("http:"):
@@ -70,8 +124,11 @@ class Command(commands.Command):
         for warning in [*calibration.staleness(), *registry.advice(), *([] if self.with_worker else web.unshared())]:
             self.warn(warning)
         self.say(f"HonestRAG is running at {address}  (Ctrl-C stops it)")
+        self._offer_setup()
+
+    def _offer_setup(self) -> None:
         if setup.is_needed():
-            self.say(f"Create the first admin with this one-time link: {address}{setup.link_path()}")
+            self.say(f"Create the first admin with this one-time link: {self._address}{setup.link_path()}")
         self.stdout.flush()
 
 
