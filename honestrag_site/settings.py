@@ -31,6 +31,7 @@ RAG_EMBED_MODEL = env.text("RAG_EMBED_MODEL", _models["embedder"])
 RAG_EMBED_QUERY_PREFIX = os.environ.get("RAG_EMBED_QUERY_PREFIX")  # unset: the model's own
 RAG_EMBED_DOCUMENT_PREFIX = os.environ.get("RAG_EMBED_DOCUMENT_PREFIX")
 RAG_SECOND_EMBED_MODEL = env.text("RAG_SECOND_EMBED_MODEL", _models["second_embedder"])
+RAG_SECOND_EMBED_ON_DEMAND = env.flag("RAG_SECOND_EMBED_ON_DEMAND")
 RAG_THIRD_EMBED_MODEL = env.text("RAG_THIRD_EMBED_MODEL", _models["third_embedder"])
 RAG_RERANK_MODEL = env.text("RAG_RERANK_MODEL", _models["reranker"])
 RAG_JUDGE_MODEL = env.text("RAG_JUDGE_MODEL", "google/flan-t5-large")

@@ -203,3 +203,18 @@ class OutboxEntry(models.Model):
 
     def __str__(self) -> str:
         return f"{self.mirror_id}:{self.version_id}"
+
+
+class SentenceVectors(models.Model):
+    """Those of one chunk, as `sentence_vectors.packed`. The database deletes them with their chunk."""
+
+    chunk_id = models.BigIntegerField(primary_key=True)
+    maker = models.TextField()
+    digest = models.BinaryField()  # of the sentences
+    data = models.BinaryField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return str(self.chunk_id)

@@ -14,6 +14,7 @@ from documents.sources.folder.listing import Entry
 from inference.errors import SetupError
 from operations.bench.baseline import UsualStack
 from operations.bench.figures import Figures, timed
+from retrieval import warming
 
 POLL_SECONDS = 0.1
 WORKER_START_SECONDS = 120
@@ -43,8 +44,13 @@ def _ingest(folder: Path, choose: Callable[[list[Entry]], Iterable[Entry]] = ite
     scans.ingest(folder, progress=choose)
     _wait_while(_is_busy)
     seconds = time.perf_counter() - started
-    _wait_while(workers.queue_length)  # so that nothing of ours runs beside what is measured next
+    _wait_while(workers.queue_length)
     return seconds
+
+
+def _settle() -> float:
+    """Wait for what the worker does after an ingest, so that it runs beside nothing that is measured next."""
+    return timed(lambda: _wait_while(lambda: warming.waiting().exists()))
 
 
 def first(folder: Path) -> float:
@@ -53,6 +59,7 @@ def first(folder: Path) -> float:
     seconds = _ingest(folder)
     if not stats.counts(Document.objects.all())["chunks"]:
         raise ValidationError(f"{folder} holds no readable document. `honestrag ingest` on it tells why.")
+    _settle()
     return seconds
 
 
@@ -63,6 +70,7 @@ def compare(folder: Path, first_seconds: float, stack: UsualStack) -> Figures:
     chunks, ours = len(stack.embedded), sum(runs) / len(runs)
     return {
         "seconds": runs,
+        "sentence_seconds": _settle(),
         "chunks_a_second": chunks / ours,
         "usual_chunks_a_second": chunks / theirs,
         "ratio": theirs / ours,

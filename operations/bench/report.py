@@ -6,8 +6,9 @@ from typing import NamedTuple
 from accounts import commands
 from operations.bench.figures import Figures
 
-FASTER = {"search": 3, "answer": 1.5, "ingest": 2.5}
-MOST_BYTES = 2.5e9
+FASTER = {"search": 10, "answer": 3, "ingest": 3}
+MOST_BYTES = 2e9
+LONGEST_TAIL = 2  # of a search: its 95th percentile against its median
 LOAD_USERS, LOAD_SECONDS = 20, 300
 SMALL, LARGE, HUGE = 10_000, 100_000, 1_000_000  # chunks
 
@@ -24,14 +25,21 @@ def rows(figures: Figures) -> Iterator[Row]:
     for part, name in (("search", "Search and rerank over HTTP"), ("answer", "Whole quotes answer over HTTP")):
         if found := figures.get(part):
             yield _faster(part, name, found["ratio"], _times(found), _times(found["usual"]))
+    if found := figures.get("search"):
+        tail = found["p95_ms"] / found["median_ms"]
+        yield Row("Search: p95 against the median", f"{tail:.2f}×", "", f"≤ {LONGEST_TAIL}×", tail <= LONGEST_TAIL)
     if found := figures.get("ingest"):
         ours, usual = (f"{found[key]:.1f} chunks/s" for key in ("chunks_a_second", "usual_chunks_a_second"))
         yield _faster("ingest", "Whole ingest", found["ratio"], ours, f"{usual}, embedding alone")
+        if seconds := found.get("sentence_seconds"):
+            yield Row(
+                "Storing sentence vectors afterwards", f"{seconds:.1f} s, after {found['seconds'][-1]:.1f} s of ingest"
+            )
     if found := figures.get("cache"):
         yield Row("Cache hit on the server", _times(found["server"]))
         yield Row("Cache hit over HTTP", _times(found["http"]))
     if found := figures.get("memory"):
-        yield Row("Memory while answering", _memory(found), "", "≤ 2.5 GB", found["pss_bytes"] <= MOST_BYTES)
+        yield Row("Memory while answering", _memory(found), "", "≤ 2 GB", found["pss_bytes"] <= MOST_BYTES)
     if found := figures.get("burst"):
         sound = not found["errors"] and found["answers_afterwards"]
         met = None if sound and not found["turned_away"] else sound

@@ -28,7 +28,7 @@ from inference.errors import SetupError
 from operations import orphans
 from operations.backups import schedule
 from operations.database.connections import keep_embedded_running
-from retrieval import tasks
+from retrieval import tasks, warming
 from retrieval.backends import registry
 from retrieval.index import lifecycle, trials
 
@@ -54,6 +54,7 @@ def work(*, watch: bool = True) -> None:
             (workers.beat, 2),
             (sweep, 10),
             (outdated.queue_some, 3),
+            (warming.embed_sentences, 5),
             *registry.chores(),
             (orphans.remove_orphans, 3600),
             (enforce_retention, 3600),

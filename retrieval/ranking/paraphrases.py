@@ -7,6 +7,7 @@ sentences. A small second embedder reads every sentence, and a larger third one 
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain, islice
 
 import numpy as np
 from django.conf import settings
@@ -14,11 +15,12 @@ from django.conf import settings
 from inference.models import Embedder, load
 from inference.runtime import Floats
 from retrieval.passages import Passage
+from retrieval.ranking import sentence_vectors
 from retrieval.ranking.fusion import sigmoid
 
 UNCONVINCED = -2.0  # the best passage's logit
 LOOKED_AT = 64  # passages
-CLOSEST = 40  # sentences
+CLOSEST = 10  # sentences, each of another passage
 # In logits: a standard deviation of the index's cosines, whose spread differs tenfold between embedders, and a unit
 # of the closest sentence's cosine.
 OWN_LOGITS, SECOND_LOGITS = 1.5, 60
@@ -45,17 +47,21 @@ def is_called_for(reranked: Sequence[Passage]) -> bool:
     return len(reranked) > 1 and all((passage.logit or 0) < UNCONVINCED for passage in reranked)
 
 
-def cosines_with(name: str, query: str, texts: Sequence[str]) -> Floats:
-    """Embedding them all takes a second, so they are remembered."""
+def _vectors(name: str, texts: Sequence[str]) -> list[Floats]:
+    """Embedding them all can take a second, so they are remembered."""
     keys = [hashlib.sha256(f"{name} {text}".encode()).digest() for text in texts]
     found = {key: vector for key in keys if (vector := _remembered.get(key)) is not None}
     new = {key: text for key, text in zip(keys, texts, strict=True) if key not in found}
-    asked, *vectors = embedder(name).embed_whole([query, *new.values()])
-    found.update(zip(new, vectors, strict=True))
+    found.update(zip(new, embedder(name).embed_whole(list(new.values())), strict=True))
     if len(_remembered) > REMEMBERED:
         _remembered.clear()
     _remembered.update(found)
-    return np.array([asked @ found[key] for key in keys], dtype=np.float32)
+    return [found[key] for key in keys]
+
+
+def cosines_with(name: str, query: str, texts: Sequence[str]) -> Floats:
+    asked, *vectors = _vectors(name, [query, *texts])
+    return np.array([asked @ vector for vector in vectors], dtype=np.float32)
 
 
 def _standing(passages: Sequence[Passage]) -> Floats:
@@ -69,19 +75,21 @@ def _standing(passages: Sequence[Passage]) -> Floats:
 
 def _closest_sentences(query: str, passages: Sequence[Passage], standing: Floats) -> list[float]:
     """For each passage, the cosine of its closest sentence."""
-    sentences = [
-        (at, f"{passage.topic}: {text}")
-        for at, passage in enumerate(passages)
-        for text in [passage.text[unit.start : unit.end] for unit in passage.units] or [passage.text]
-    ]
     second, *third = model_names()
-    cosines = cosines_with(second, query, [text for _, text in sentences])
-    if third:
-        promise = cosines + OWN_COSINE * standing[[at for at, _ in sentences]]
-        sentences = [sentences[row] for row in np.argsort(-promise, kind="stable")[:CLOSEST]]
-        cosines = cosines_with(third[0], query, [text for _, text in sentences])
-    best = {at: float(cosine) for cosine, (at, _) in sorted(zip(cosines, sentences, strict=True))}
-    return [best.get(at, min(best.values())) for at in range(len(passages))]
+    sentences = {passage.chunk_id: sentence_vectors.sentences_of(passage) for passage in passages}
+    stored = sentence_vectors.read(passages)
+    lacking = {key: texts for key, texts in sentences.items() if key not in stored}
+    made = iter(_vectors(second, [query, *chain.from_iterable(lacking.values())]))
+    asked = next(made)
+    stored |= {key: sentence_vectors.packed(np.array(list(islice(made, len(texts))))) for key, texts in lacking.items()}
+    cosines = [sentence_vectors.cosines(stored[passage.chunk_id], asked) for passage in passages]
+    best = [float(each.max()) for each in cosines]
+    if not third:
+        return best
+    chosen = np.argsort(-(np.array(best) + OWN_COSINE * standing), kind="stable")[:CLOSEST].tolist()
+    texts = [sentences[passages[at].chunk_id][cosines[at].argmax()] for at in chosen]
+    closer = dict(zip(chosen, cosines_with(third[0], query, texts).tolist(), strict=True))
+    return [closer.get(at, min(closer.values())) for at in range(len(passages))]
 
 
 def reordered(query: str, reranked: Sequence[Passage], further: Sequence[Passage]) -> list[Passage]:

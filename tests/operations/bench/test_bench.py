@@ -68,7 +68,7 @@ def test_a_burst_passes_only_if_it_went_past_capacity_without_an_error(replies, 
 
 def test_a_missed_target_is_shown_as_missed():
     ingest = {"ratio": 2.4, "chunks_a_second": 24, "usual_chunks_a_second": 10}
-    assert report.table(list(report.rows({"ingest": ingest}))).endswith("| ≥ 2.5× | NO  |")
+    assert report.table(list(report.rows({"ingest": ingest}))).endswith("| ≥ 3×   | NO  |")
 
 
 def test_it_refuses_the_data_of_an_installation():
