@@ -3,6 +3,8 @@
 An embedder's vectors all lean one way, so their own signs say little. What lies along a few *axes* is therefore kept
 as numbers. The rest is rotated, and kept as its signs and one scale. No step looks at any other vector, and the axes
 come from the embedder alone, so a hidden chunk has no part in another's estimate.
+
+A second bit a dimension halves the error. It is read only for the few vectors that the first cannot rule out.
 """
 
 import hashlib
@@ -19,6 +21,7 @@ WORD = 64  # bits
 PLANES = 3  # bits a dimension of the query
 STEP = 0.586  # between the query's levels, in standard deviations: the best for eight levels of a normal variable
 ERROR = 0.62  # an estimate's standard error, over the vector's scale and the length of the query's rest
+FINE_ERROR = 0.37  # the same with both bits
 MARGIN = 2.5  # standard errors by which a ceiling lies above the estimate
 _GRID = 2.0**24  # every half-precision number is a multiple of its inverse
 _HADAMARD = reduce(np.kron, [np.array([[1.0, 1.0], [1.0, -1.0]])] * 6) / 8
@@ -32,6 +35,8 @@ class Signs(NamedTuple):
     words: NDArray[np.uint64]  # a set bit stands for a positive number
     along: Floats  # a row for each axis
     scale: Floats
+    fine_words: NDArray[np.uint64]  # each adds a half to its sign's 1 or -1, or takes a half from it
+    fine_scale: Floats
 
 
 class Probe(NamedTuple):
@@ -45,16 +50,28 @@ class Probe(NamedTuple):
     along: Floats
     base: float
     step: float
+    fine_base: float
 
     def ceilings(self, signs: Signs) -> Floats:
         """For each vector, a number that its cosine exceeds less than once in a hundred times."""
-        counter = np.min_scalar_type(self.planes.shape[1] * WORD << PLANES)
-        distance = np.zeros(len(signs.scale), counter)
+        return self._ceilings(signs.along, signs.scale, self.base, self._distance(signs.words))
+
+    def fine_ceilings(self, signs: Signs) -> Floats:
+        """The same from both bits: about half as far above the cosine, for twice the work."""
+        distance = self._distance(signs.words) + np.float32(0.5) * self._distance(signs.fine_words)
+        return self._ceilings(signs.along, signs.fine_scale, self.fine_base, distance)
+
+    def _distance(self, words: NDArray[np.uint64]) -> Floats:
+        counter = np.min_scalar_type(len(words) * WORD << PLANES)
+        distance = np.zeros(words.shape[1], counter)
         for plane in self.planes[::-1]:
             distance += distance
-            distance += np.bitwise_count(signs.words ^ plane[:, None]).sum(axis=0, dtype=counter)
-        ceilings: Floats = signs.scale * (np.float32(self.base) - np.float32(self.step) * distance.astype(np.float32))
-        for own, theirs in zip(self.along, signs.along, strict=True):  # a matrix product would round by position
+            distance += np.bitwise_count(words ^ plane[:, None]).sum(axis=0, dtype=counter)
+        return distance.astype(np.float32)
+
+    def _ceilings(self, along: Floats, scale: Floats, base: float, distance: Floats) -> Floats:
+        ceilings: Floats = scale * (np.float32(base) - np.float32(self.step) * distance)
+        for own, theirs in zip(self.along, along, strict=True):  # a matrix product would round by position
             ceilings += own * theirs
         return ceilings
 
@@ -71,8 +88,14 @@ def word_count(width: int) -> int:
 def encode(vectors: Floats, axes: Floats) -> Signs:
     """The same bits on any machine and in any batch, from a unit vector or from its half-precision copy."""
     along, rest = _split(vectors, axes)
-    scale = np.square(_on_grid(rest)).sum(axis=1) / np.maximum(np.abs(rest).sum(axis=1), 1 / _GRID)
-    return Signs(_words(rest > 0).T, along.T.astype(np.float32), scale.astype(np.float32))
+    square, sizes = np.square(_on_grid(rest)).sum(axis=1), np.abs(rest)
+    large = sizes > np.sqrt(square / rest.shape[1])[:, None]
+
+    def scale(product: Doubles) -> Floats:
+        return np.asarray(square / np.maximum(product.sum(axis=1), 1 / _GRID), np.float32)
+
+    fine = _words((rest > 0) == large).T, scale(sizes * (large + 0.5))
+    return Signs(_words(rest > 0).T, along.T.astype(np.float32), scale(sizes), *fine)
 
 
 def probe(query: Floats, axes: Floats) -> Probe:
@@ -82,8 +105,8 @@ def probe(query: Floats, axes: Floats) -> Probe:
     levels = np.clip(np.floor(rest / spacing), -half, half - 1).astype(np.int64)
     step = length**2 / max(float((levels + 0.5) @ rest), 1 / _GRID)  # so that rounding shrinks no estimate
     planes = _words((levels + half) >> np.arange(PLANES)[:, None] & 1 > 0)
-    base = step * len(rest) * (half - 0.5) + MARGIN * ERROR * length
-    return Probe(planes, along.astype(np.float32), base, step)
+    most, margin = step * len(rest) * (half - 0.5), MARGIN * length
+    return Probe(planes, along.astype(np.float32), most + ERROR * margin, step, 1.5 * most + FINE_ERROR * margin)
 
 
 def _split(vectors: Floats, axes: Floats) -> tuple[Doubles, Doubles]:

@@ -18,7 +18,8 @@ from retrieval.filters import SearchFilter
 from retrieval.models import Index, Pack
 
 FEWEST_ROWS = 25_000  # that the asker may read; below this the exact scan is quick enough
-FIRST_ROUND = 4  # times the limit: the chunks whose cosines set the bar for all others
+POOL = 40  # times the limit: the highest ceilings, among which the first round is chosen
+FIRST_ROUND = 4  # times the limit: the highest fine ceilings there, whose cosines set the bar for all others
 MOST_RESCORED = 0.1  # of the asker's chunks; fetching more, one by one, takes longer than the exact scan
 
 # One statement, so that the packs and the unmerged segments are of one moment.
@@ -70,22 +71,33 @@ def search(index: Index, query: Floats, reach: SearchFilter, limit: int) -> list
     if not parts:
         return None
     probe = signs.probe(query, directions)
-    ceilings = np.concatenate([probe.ceilings(part.signs) for part in parts])
-    most, first = MOST_RESCORED * len(ceilings), FIRST_ROUND * limit
-    if not 0 < first <= most:
+    ceilings = [probe.ceilings(part.signs) for part in parts]
+    most = MOST_RESCORED * sum(map(len, ceilings))
+    if not 0 < FIRST_ROUND * limit <= most:
         return None
-    chunks = np.concatenate([part.chunks for part in parts])
-    cut = np.partition(ceilings, -first)[-first]
-    if len(highest := chunks[ceilings >= cut]) > most:
+
+    def reaching(bar: float) -> tuple[NDArray[np.int64], Floats]:
+        """The chunks whose ceilings do, with their fine ceilings."""
+        places = [np.flatnonzero(each >= bar) for each in ceilings]
+        columns = zip(*((part.chunks, *part.signs) for part in parts), strict=True)
+        chunks, *fields = (np.hstack([own.take(at, -1) for own, at in zip(c, places, strict=True)]) for c in columns)
+        return chunks, probe.fine_ceilings(signs.Signs(*fields))
+
+    chunks, fine = reaching(_lowest_of_highest(np.concatenate(ceilings), POOL * limit))
+    if len(first := chunks[fine >= _lowest_of_highest(fine, FIRST_ROUND * limit)]) > most:
         return None
-    best = _rescored(index, query, reach, limit, highest)
-    if len(best) < limit:
+    if len(best := _rescored(index, query, reach, limit, first)) < limit:
         return None
-    others = chunks[(ceilings >= best[-1][1]) & (ceilings < cut)]
-    if len(highest) + len(others) > most:
+    chunks, fine = reaching(bar := best[-1][1])
+    if len(first) + len(others := np.setdiff1d(chunks[fine >= bar], first, assume_unique=True)) > most:
         return None
     best += _rescored(index, query, reach, limit, others) if len(others) else []
     return sorted(best, key=lambda hit: (-hit[1], hit[0]))[:limit]
+
+
+def _lowest_of_highest(numbers: Floats, count: int) -> float:
+    place = max(len(numbers) - count, 0)
+    return float(np.partition(numbers, place)[place])
 
 
 def _rescored(

@@ -29,8 +29,9 @@ _VECTORS = """
 
 def layout(width: int) -> np.dtype[np.void]:
     """Of one chunk in `SegmentSigns.data`."""
-    words = signs.word_count(width)
-    return np.dtype([("chunk", "<i8"), ("words", "<u8", (words,)), ("along", "<f4", (signs.AXES,)), ("scale", "<f4")])
+    words, along = np.dtype(("<u8", (signs.word_count(width),))), np.dtype(("<f4", (signs.AXES,)))
+    fields = zip(("chunk", *signs.Signs._fields), ("<i8", words, along, "<f4", words, "<f4"), strict=True)
+    return np.dtype(list(fields))
 
 
 def _encoded(sent: bytes, directions: Floats) -> bytes:

@@ -33,6 +33,7 @@ def at_any_size(library, monkeypatch):
 def lossy(monkeypatch):
     """Ceilings that are often too low, so that results show which chunks were rescored."""
     monkeypatch.setattr(signs, "MARGIN", -1)
+    monkeypatch.setattr(bits, "POOL", 2)
     monkeypatch.setattr(bits, "FIRST_ROUND", 1)
 
 
@@ -50,10 +51,11 @@ def from_visible_vectors_alone(query, within, limit):
         return None
     stored = dict(sql(f"SELECT chunk_id, embedding::real[] FROM {index.vector_table}"))
     encoded = signs.encode(np.array([stored[chunk] for chunk, _ in scored], np.float32), axes.stored(index))
-    pairs = list(zip(scored, signs.probe(query, axes.stored(index)).ceilings(encoded), strict=True))
-    cut = sorted(ceiling for _, ceiling in pairs)[-limit]
-    bar = [cosine for (_, cosine), ceiling in pairs if ceiling >= cut][limit - 1]
-    return [hit for hit, ceiling in pairs if ceiling >= min(cut, bar)][:limit]
+    probe = signs.probe(query, axes.stored(index))
+    rows = list(zip(probe.ceilings(encoded), probe.fine_ceilings(encoded), scored, strict=True))
+    first = sorted(sorted(rows)[-2 * limit :], key=lambda row: row[1])[-limit:]
+    bar = min(cosine for _, _, (_, cosine) in first)
+    return [row[2] for row in rows if row in first or min(row[:2]) >= bar][:limit]
 
 
 @trying(max_examples=3, suppress_health_check=list(HealthCheck))
@@ -94,11 +96,11 @@ def test_hidden_chunks_and_merging_change_neither_a_result_nor_the_way_to_it(los
 
 def test_it_finds_nearly_all_of_the_best_and_leaves_the_rest_to_the_exact_scan(settings, monkeypatch):
     document, queries, within = publish(["pump"] * 600), points(20, 0), reach("hr")
-    monkeypatch.setattr(bits, "MOST_RESCORED", 0.7)
+    monkeypatch.setattr(bits, "MOST_RESCORED", 0.3)
     assert np.mean([len({*found(query, within, 10)} & {*exact(query, within, 10)}) for query in queries]) >= 9.9
     query = queries[0]
     assert found(query, reach("hr", documents=[document])) is None
-    assert found(query, within, 110) is None
+    assert found(query, within, 50) is None
     monkeypatch.setattr(signs, "MARGIN", 10)  # the signs rule out too few
     assert found(query, within) is None
     assert vectors.search(lifecycle.active(), query, within, 5) == exact(query, within)
@@ -118,7 +120,7 @@ def test_a_search_takes_the_signs_by_default_and_a_purge_leaves_none(library, mo
     within = reach("everyone")
     assert list(backend().search(index, query, [], within, 1).dense) == [secret.chunks().get().pk]
     purge(secret.pk, acting_user=None)
-    assert [len(data) for data in SegmentSigns.objects.values_list("data", flat=True)] == [68]
+    assert [len(data) for data in SegmentSigns.objects.values_list("data", flat=True)] == [120]
     assert len(backend().search(index, query, [], within, 1).dense) == 1
 
 
@@ -149,7 +151,7 @@ def test_a_chunk_is_returned_only_if_its_own_row_is_visible():
 @pytest.mark.parametrize(
     "damage",
     [
-        "UPDATE retrieval_segmentsigns SET data = substr(data, 69)",
+        "UPDATE retrieval_segmentsigns SET data = substr(data, 121)",
         "UPDATE retrieval_segmentsigns SET data = set_bit(data, 100, 1 - get_bit(data, 100))",
         "UPDATE retrieval_index SET axes = substr(axes, 769) || substr(axes, 1, 768)",
     ],

@@ -36,6 +36,7 @@ def test_a_vectors_bits_and_ceiling_do_not_depend_on_its_company_or_its_precisio
         apart = signs.encode(vectors[part].astype(np.float16).astype(np.float32), directions)
         assert all(np.array_equal(some, every[..., part]) for some, every in zip(apart, together, strict=True))
         assert np.array_equal(probe.ceilings(apart), probe.ceilings(together)[part])
+        assert np.array_equal(probe.fine_ceilings(apart), probe.fine_ceilings(together)[part])
 
 
 @settings(max_examples=10)
@@ -43,9 +44,10 @@ def test_a_vectors_bits_and_ceiling_do_not_depend_on_its_company_or_its_precisio
 def test_a_ceiling_is_seldom_passed_and_lies_close_above_the_cosine(width, seed):
     vectors, directions = leaning(1000, width, seed)
     encoded = signs.encode(vectors[10:], directions)
-    room = np.array([signs.probe(q, directions).ceilings(encoded) - vectors[10:] @ q for q in vectors[:10]])
-    assert np.mean(room < 0) < 0.02
-    assert room.mean() < 1.5 / width**0.5
+    for ceilings, most in ((signs.Probe.ceilings, 1.5), (signs.Probe.fine_ceilings, 0.8)):
+        room = np.array([ceilings(signs.probe(q, directions), encoded) - vectors[10:] @ q for q in vectors[:10]])
+        assert np.mean(room < 0) < 0.02
+        assert room.mean() < most / width**0.5
 
 
 def test_a_vector_along_the_axes_or_of_nothing_gets_its_cosine():
@@ -59,7 +61,7 @@ def test_a_vector_along_the_axes_or_of_nothing_gets_its_cosine():
 def test_the_encoding_is_the_one_that_stored_bits_were_made_with():
     vectors = (np.arange(300, dtype=np.float32).reshape(3, 100) * 37 % 101 - 50) / 512
     encoded = signs.encode(vectors, np.eye(2, 100, dtype=np.float32))
-    assert hashlib.sha256(b"".join(part.tobytes() for part in encoded)).hexdigest()[:16] == "422011a0ba38b121"
+    assert hashlib.sha256(b"".join(part.tobytes() for part in encoded)).hexdigest()[:16] == "c593bc865cea5683"
 
 
 def test_the_axes_hold_most_of_any_real_vector_and_stay_as_first_stored(library):
