@@ -53,4 +53,4 @@ def _model(label: str, role: store.Role, name: str, cache_dir: Path | None, know
     cache_dir = cache_dir or settings.RAG_CACHE_DIR
     folder = store.folder_of(role, name, cache_dir, known_as)
     fetch = partial(store.prepare, role, name, cache_dir, known_as=known_as)
-    return Part(label, folder, folder.exists, fetch, partial(store.progress, folder))
+    return Part(label, folder, folder.exists, fetch, partial(store.progress, folder), gives_way=role != "judge")

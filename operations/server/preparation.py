@@ -1,6 +1,8 @@
 """Fetch what a first start lacks, side by side, and tell how far each part is."""
 
 import itertools
+import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -15,6 +17,7 @@ from inference.errors import failed_download
 LANES = 3  # models at once. More would only take the cores from the largest, which decides when the start ends
 PAUSES = (2, 5, 15, 30, 60)  # seconds before each further try; the last is repeated
 REPORT_SECONDS = 10
+NICENESS = 5
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Part:
     fetch: Callable[[], object]
     progress: Callable[[], tuple[int, int] | None] = lambda: None
     takes_a_lane: bool = True
+    gives_way: bool = False  # on the cores, to the server and to the parts that decide when the start ends
 
 
 @dataclass
@@ -104,6 +108,8 @@ class Preparation:
             self._told, self._told_at = left, time.monotonic()
 
     def _work(self, step: Step) -> None:
+        if step.part.gives_way and sys.platform == "linux":  # where it holds for this thread and its children alone
+            os.nice(NICENESS)
         for pause in itertools.chain(PAUSES, itertools.repeat(PAUSES[-1])):
             try:
                 self._try(step)
