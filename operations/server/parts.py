@@ -6,7 +6,7 @@ from pathlib import Path
 from django.conf import settings
 
 from answering.gate import registry
-from inference import programs, store
+from inference import program_process, programs, store
 from operations.server.preparation import Part
 from retrieval.models import Index
 from retrieval.ranking import paraphrases
@@ -19,7 +19,7 @@ def database() -> list[Part]:
         return []
     name, cache_dir = programs.POSTGRESQL.name, settings.RAG_CACHE_DIR
     is_there = partial(programs.is_installed, name, cache_dir)
-    fetch = partial(programs.install, *programs.POSTGRESQL, cache_dir)
+    fetch = partial(program_process.run, "install", programs.POSTGRESQL, cache_dir)
     return [Part("PostgreSQL", cache_dir / "programs" / name, is_there, fetch, takes_a_lane=False)]
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import signal
 import sys
 import threading
 import time
@@ -108,6 +109,7 @@ class Preparation:
             self._told, self._told_at = left, time.monotonic()
 
     def _work(self, step: Step) -> None:
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # or each child would report Ctrl-C
         if step.part.gives_way and sys.platform == "linux":  # where it holds for this thread and its children alone
             os.nice(NICENESS)
         for pause in itertools.chain(PAUSES, itertools.repeat(PAUSES[-1])):
@@ -134,12 +136,12 @@ class Preparation:
         self._stopped.set()
         deadline = time.monotonic() + 3
         # Again and again, since a step may be just about to start its child.
-        while self._is_converting() and time.monotonic() < deadline:
+        while self._is_at_work() and time.monotonic() < deadline:
             for child in psutil.Process().children():
                 with suppress(psutil.Error):
                     if any(word.startswith("inference.") for word in child.cmdline()):
                         child.kill()
             time.sleep(0.05)
 
-    def _is_converting(self) -> bool:
-        return any(s.part.takes_a_lane and s.begun and not (s.done or s.error) for s in self.steps.values())
+    def _is_at_work(self) -> bool:
+        return any(s.begun and not (s.done or s.error) for s in self.steps.values())

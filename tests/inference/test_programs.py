@@ -5,7 +5,7 @@ import tarfile
 
 import pytest
 
-from inference import programs
+from inference import program_process, programs
 from inference.errors import SetupError
 
 BUILT_IN = "/opt/anaconda1anaconda2anaconda3"
@@ -46,4 +46,4 @@ def test_a_packed_program_is_installed_wherever_its_folder_is_moved_to(cache):
 def test_a_package_that_was_lost_in_the_copy_is_named(cache):
     (programs.packages_of("where", cache) / "where-1-0.tar.bz2").unlink()
     with pytest.raises(SetupError, match=r"Could not install where from .*where\.packages"):
-        where(cache)
+        program_process.run("install", programs.Program("where", ["where"]), cache)

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from accounts import commands
-from inference import programs, store
+from inference import program_process, programs, store
 from operations.server import parts
 from operations.server.preparation import Part, Preparation
 
@@ -38,4 +38,5 @@ class Command(commands.Command):
 
 def _packed(label: str, program: programs.Program, folder: Path) -> Part:
     packages = programs.packages_of(program.name, folder)
-    return Part(label, packages, packages.exists, partial(programs.pack, *program, folder), takes_a_lane=False)
+    fetch = partial(program_process.run, "pack", program, folder)
+    return Part(label, packages, packages.exists, fetch, takes_a_lane=False)
