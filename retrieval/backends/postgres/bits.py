@@ -96,6 +96,9 @@ def search(index: Index, query: Floats, reach: SearchFilter, limit: int) -> list
 
 
 def _lowest_of_highest(numbers: Floats, count: int) -> float:
+    """The lowest of the `count` highest. That of a sample is no higher, and so rules out most at little cost."""
+    if len(sample := numbers[::16]) > count:
+        numbers = numbers[numbers >= _lowest_of_highest(sample, count)]
     place = max(len(numbers) - count, 0)
     return float(np.partition(numbers, place)[place])
 

@@ -1,5 +1,5 @@
+import itertools
 import random
-from itertools import count
 
 import numpy as np
 import pytest
@@ -25,7 +25,7 @@ def at_any_size(library, monkeypatch):
     monkeypatch.setattr(merging, "FEWEST_SEGMENTS", 2)
     monkeypatch.setattr(bits, "FEWEST_ROWS", 1)
     monkeypatch.setattr(bits, "MOST_RESCORED", 1)
-    seeds = count(1)  # ids, which seed them otherwise, depend on the tests that ran before
+    seeds = itertools.count(1)  # ids, which seed them otherwise, depend on the tests that ran before
     monkeypatch.setattr(building, "points", lambda number, _: points(number, next(seeds)))
 
 
@@ -70,6 +70,13 @@ def test_results_follow_from_the_visible_vectors_through_merges_and_changes(loss
                 assert found(query, within, 2) == from_visible_vectors_alone(query, within, 2)
         assert consistency.problems() == []
         transaction.set_rollback(True)
+
+
+@trying(max_examples=30, suppress_health_check=list(HealthCheck))
+@given(st.integers(1, 3000), st.integers(1, 20), st.integers(1, 5000))
+def test_the_cut_is_the_one_that_sorting_gives(size, count, distinct):
+    numbers = np.random.default_rng(size).integers(0, distinct, size).astype(np.float32)
+    assert bits._lowest_of_highest(numbers, count) == np.sort(numbers)[-count:][0]
 
 
 def test_hidden_chunks_and_merging_change_neither_a_result_nor_the_way_to_it(lossy, monkeypatch):
