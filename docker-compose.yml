@@ -73,6 +73,25 @@ services:
       timeout: 30s
       start_period: 1m
 
+  # docs/admin/opensearch.md says how to move to it. It has no password, so none of its ports is published.
+  opensearch:
+    image: opensearchproject/opensearch:3.5.0
+    profiles: [opensearch]
+    restart: unless-stopped
+    environment:
+      discovery.type: single-node
+      DISABLE_SECURITY_PLUGIN: "true"
+      DISABLE_INSTALL_DEMO_CONFIG: "true"
+      OPENSEARCH_JAVA_OPTS: -Xms2g -Xmx2g
+    ulimits:
+      nofile: 65536
+    volumes:
+      - opensearch:/usr/share/opensearch/data
+    healthcheck:
+      test: [CMD, curl, --fail, --silent, "http://127.0.0.1:9200/_cluster/health?wait_for_status=yellow&timeout=5s"]
+      interval: 15s
+      start_period: 2m
+
   ollama:
     image: ollama/ollama
     profiles: [ollama]
@@ -89,3 +108,4 @@ volumes:
   cache:
   no-folder:
   ollama:
+  opensearch:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
+from django.conf import settings
 from django.db import connection
 from pgvector import HalfVector
 
@@ -66,7 +67,8 @@ class Nearest:
         self._view, self._query, self._limit = view, query, limit
         self._wanted, self._candidates = limit + SPARE, CANDIDATES + 4 * limit
         self._numbers = (query.astype(np.float16).astype(np.float64) * 2.0**112).tolist()
-        self._by_signs = view.totals.chunks > max(MOST_SCANNED, self._candidates)
+        many = view.totals.chunks > max(MOST_SCANNED, self._candidates)
+        self._by_signs = many and settings.RAG_VECTOR_SEARCH != "exact"
 
     def request(self) -> Json:
         if not self._by_signs:
