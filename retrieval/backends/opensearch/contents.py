@@ -47,7 +47,7 @@ def of(index: Index, version_ids: Collection[int]) -> Contents:
     rows = packs.fetch(_CHUNKS.format(vectors=index.vector_table), [index.pk, list(version_ids)])
     segment_ids = list({row[3] for row in rows})
     unmerged = packs.joined(packs.fetch(_UNMERGED, [segment_ids]), packs.POSTING)
-    terms = _by_chunk(unmerged, unmerged.entries["chunk"])
+    terms = by_chunk(unmerged, unmerged.entries["chunk"])
     spans: dict[int, list[Span]] = defaultdict(list)
     for span in Span.objects.filter(segment__in=segment_ids):
         spans[span.pack_id].append(span)
@@ -56,11 +56,11 @@ def of(index: Index, version_ids: Collection[int]) -> Contents:
         for span in spans[pack.pk]:
             wanted[span.first :][: span.chunk_count] = True
         lists = packs.lists_of_pack(pack.pk).only(wanted)
-        terms |= _by_chunk(lists, np.frombuffer(pack.slots, packs.SLOT)["chunk"][lists.entries["slot"]])
+        terms |= by_chunk(lists, np.frombuffer(pack.slots, packs.SLOT)["chunk"][lists.entries["slot"]])
     return Contents(rows, terms)
 
 
-def _by_chunk(lists: packs.Lists, chunk_ids: NDArray[Any]) -> dict[int, tuple[str, int]]:
+def by_chunk(lists: packs.Lists, chunk_ids: NDArray[Any]) -> dict[int, tuple[str, int]]:
     """Turn postings around. `chunk_ids` has the chunk of each entry."""
     order = np.argsort(chunk_ids, kind="stable")
     frequencies = lists.entries["frequency"][order].astype(np.int64)

@@ -57,9 +57,9 @@ def repair() -> int:
         for mirror in Mirror.objects.filter(state=Mirror.State.SERVING).exclude(index=None):
             found = list(_differences(cluster, mirror))
             OutboxEntry.objects.bulk_create(
-                OutboxEntry(mirror=mirror, version_id=each.version_id, scope_id=summary.scope, chunk_count=0)
+                OutboxEntry(mirror=mirror, version_id=each.version_id, scope_id=side.scope, chunk_count=side.chunks)
                 for each in found
-                for summary in each.wanted + each.held
+                for side in each.wanted + each.held
             )
             if found:
                 snapshots.outlast_searches()
