@@ -18,7 +18,7 @@ def test_several_addresses_are_read_and_a_password_may_stay_on_this_machine(monk
         "USER": "u",
         "PASSWORD": "p",
     }
-    assert read(monkeypatch, **given) == ("opensearch", ["http://[::1]:9200", "https://b/os"], ("u", "p"), "")
+    assert read(monkeypatch, **given) == ("opensearch", ["http://127.0.0.1:9200", "https://b/os"], ("u", "p"), "")
 
 
 @pytest.mark.parametrize(

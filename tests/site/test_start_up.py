@@ -58,7 +58,7 @@ def test_a_taken_port_and_a_failed_download_are_named_and_leave_nothing_running(
 
 def test_the_example_file_lists_every_setting():
     root = Path(__file__).resolve().parents[2]
-    files = ("settings.py", "environment.py", "sharing.py", "smtp.py")
+    files = ("settings.py", "environment.py", "cluster.py", "sharing.py", "smtp.py")
     source = "".join((root / "honestrag_site" / name).read_text() for name in files)
     composed = re.findall(r"\$\{(\w+)", (root / "docker-compose.yml").read_text())
     listed = re.findall(r"^#(\w+)=", (root / ".env.example").read_text(), re.MULTILINE)
