@@ -105,7 +105,7 @@ def maintain() -> None:
             if settings.RAG_VECTOR_SEARCH != "hnsw":
                 drop(index)
             elif not is_whole(index) and _rows(index, [])[1] >= FEWEST_ROWS and _width(index) <= WIDEST:
-                logger.warning("Building the HNSW graph. Searches are exact until it is whole.")
+                logger.warning("Building the HNSW graph. Searches do without it until it is whole.")
                 build(index)
                 logger.warning("The HNSW graph is whole.")
 
