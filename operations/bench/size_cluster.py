@@ -54,7 +54,8 @@ def measure(chunks: int, queries: int, *, kept: bool) -> Figures:
             nearest = partial(by_meaning, share)
             found = recall(true[share], (nearest(point).items() for point in points))
             figures["vectors"][f"{share}%"] = {"ms": best_times(nearest, points)["ms"], "recall": found}
-        return figures
+        # Last, since a node keeps the size that it has worked out for ten seconds.
+        return figures | {"megabytes": round(status.size_in_bytes() / 1e6)}
 
 
 @contextmanager
@@ -70,7 +71,7 @@ def _mirrored(*, kept: bool) -> Iterator[Figures]:
             raise SetupError(f"The search cluster is {found.state}. {found.detail}")
         if problems := drift.problems(lifecycle.active()):
             raise SetupError(problems[0])
-        yield figures | {"megabytes": round(status.size_in_bytes() / 1e6)}
+        yield figures
     finally:
         if kept:
             choice.move_to(choice.POSTGRES)

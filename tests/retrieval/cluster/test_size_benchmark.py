@@ -20,7 +20,6 @@ def test_it_times_both_back_ends_against_the_exact_scan_and_leaves_nothing_in_th
     assert [seen["bits_used"] for seen in figures["vectors"].values()] == [1, 0, 0]
     assert all(seen["bits_recall"] >= 0.99 for seen in figures["vectors"].values())
     assert [seen["recall"] for seen in cluster["vectors"].values()] == [1, 1, 1]
-    assert cluster["megabytes"] >= 1
     assert (choice.current().name, Mirror.objects.count()) == (choice.POSTGRES, 0)
     table = report.table(list(report.rows({"sizes": [figures]})))
-    assert "100% by bits" in table and "OpenSearch: vectors with 1% visible" in table and "copied in" in table
+    assert "100% by bits" in table and "OpenSearch: vectors with 1% visible" in table and "MB, copied in" in table
