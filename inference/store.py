@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+import threading
 from dataclasses import asdict, dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -122,6 +123,16 @@ def prepare(role: Role, name: str, cache_dir: Path, *, known_as: str = "") -> Pa
     return folder
 
 
+def stop_with_parent() -> None:
+    """For the child that converts. Its parent holds the lock, so an orphan would write beside the next try."""
+
+    def wait() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
+
+
 def _is_streamed(role: Role, name: str) -> bool:
     return STREAMED.get(name) == role and not Path(name).is_dir()
 
@@ -138,14 +149,17 @@ def _convert(role: Role, name: str, source: str, folder: Path) -> None:
     command = [sys.executable, "-P", "-m", *arguments]
     # Idle BLAS threads spin, and would take the cores from the other conversions.
     environment = os.environ | ({"OPENBLAS_NUM_THREADS": "1"} if streamed else {})
-    done = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False, env=environment)
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=environment) as child:
+        complaint = "".join(child.stdout or ()).strip()
+        child.wait()  # before its stdin is closed, at which it would stop
     (draft / PROGRESS).unlink(missing_ok=True)
-    if done.returncode:
+    if child.returncode:
         if not streamed:  # else the next try carries on from it
             shutil.rmtree(draft)
         raise SetupError(
-            done.stdout.strip()
-            or f"Preparing {name} stopped with status {done.returncode}. "
+            complaint
+            or f"Preparing {name} stopped with status {child.returncode}. "
             f"It needs about {1 if streamed else 6} GB of free memory."
         )
     draft.rename(folder)

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import cast
 
 from inference.errors import SetupError
-from inference.store import Role
+from inference.store import Role, stop_with_parent
 from inference.streamed.convert import convert
 
+stop_with_parent()
 os.umask(0o022)
 logging.disable(logging.WARNING)
 try:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import socket
 import subprocess
 import sys
 
@@ -186,3 +187,17 @@ def test_another_model_asks_for_torch(tmp_path, monkeypatch):
     monkeypatch.setattr(store, "has_torch", lambda: False)
     with pytest.raises(NeedsTorch, match=r"our/own-model needs torch.*setup.sh torch"):
         store.prepare("embedder", "our/own-model", tmp_path)
+
+
+def test_a_conversion_ends_when_its_parent_is_killed(tmp_path):
+    code = "import pathlib, sys; from inference import store; store.prepare('judge', sys.argv[1], pathlib.Path())"
+    with socket.create_server(("127.0.0.1", 0)) as silent_hub:
+        address = f"http://127.0.0.1:{silent_hub.getsockname()[1]}"
+        environment = os.environ | {"HF_ENDPOINT": address, "HF_HUB_CACHE": str(tmp_path), "HF_HUB_ETAG_TIMEOUT": "600"}
+        parent = subprocess.Popen([sys.executable, "-c", code, "google/flan-t5-large"], env=environment, cwd=tmp_path)
+        silent_hub.settimeout(120)
+        with silent_hub.accept()[0] as request:
+            request.settimeout(120)
+            parent.kill()
+            parent.wait()
+            assert request.makefile("rb").read().startswith(b"HEAD")  # which returns once the child has hung up
