@@ -18,7 +18,7 @@ from inference.hub import download
 from inference.originals import Original
 from inference.runtime import Floats, open_tokenizer
 from inference.samples import LEAST_COSINE, MOST_LOGIT_ERROR, SAMPLES, SMOOTHING, check, feeds_for, smoothing_scales
-from inference.store import Manifest, Role
+from inference.store import Manifest, Role, stop_with_parent
 
 __all__ = ["LEAST_COSINE", "MOST_LOGIT_ERROR", "SAMPLES", "SMOOTHING"]
 BERT_LIKE = ("bert", "electra", "roberta", "xlm-roberta")
@@ -120,11 +120,11 @@ def convert(role: Role, name: str, folder: Path) -> None:
         smooth(original, feeds)
         export(original, feeds, target)
         note = agreement(original, feeds, target, expected)
-        print(f"  {name} is converted to int8 ({note})", file=sys.stderr)
+        print(f"  converted to int8 ({note}): {name}", file=sys.stderr)
     except Exception as error:
         target.unlink(missing_ok=True)
         note = str(error).strip().partition("\n")[0]
-        print(f"  {name} will run unconverted, which is slower: {note}", file=sys.stderr)
+        print(f"  will run unconverted, which is slower: {note} ({name})", file=sys.stderr)
     Manifest(
         limit=original.limit,
         inputs=original.inputs,
@@ -138,6 +138,7 @@ def convert(role: Role, name: str, folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    stop_with_parent()
     os.umask(0o022)
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)

@@ -9,6 +9,7 @@ from huggingface_hub.utils import filter_repo_objects  # type: ignore[attr-defin
 
 from inference import weights
 from inference.errors import DownloadFailed
+from inference.store import Role
 
 
 @contextmanager
@@ -26,15 +27,17 @@ def read(source: str, file: str) -> str:
         return local.read_text(encoding="utf-8")
 
 
-def cached(name: str) -> str:
-    """The local folder of a model whose original weights were downloaded before, or ""."""
-    found = [try_to_load_from_cache(name, file) for file in (weights.FILE, "tokenizer.json")]
+def cached(name: str, role: Role) -> str:
+    """The local folder of a model that was downloaded before, or "". Another program may have taken only a part."""
+    files = [weights.FILE, "config.json", "tokenizer.json", "tokenizer_config.json"]
+    files += ["sentence_bert_config.json", "modules.json", "1_Pooling/config.json"] if role == "embedder" else []
+    found = [try_to_load_from_cache(name, file) for file in files]
     return str(Path(str(found[0])).parent) if all(isinstance(file, str) for file in found) else ""
 
 
-def original(source: str) -> str:
+def original(source: str, role: Role) -> str:
     """The local folder of a manifest's source. It uses the network only for a model that was streamed, and once."""
-    return source if Path(source).is_dir() else cached(source) or download(source)
+    return source if Path(source).is_dir() else cached(source, role) or download(source)
 
 
 def download(name: str) -> str:
@@ -58,8 +61,7 @@ def _fetch(name: str) -> Path:
     wanted = filter_repo_objects(
         listed, allow_patterns=["*.json", "*.txt", "*.model", large], ignore_patterns=["onnx/*", "openvino/*"]
     )
-    in_order = sorted(wanted, key=weights.FILE.__eq__)  # it comes last, as `cached` takes it to mean that all are there
-    folders = {Path(hf_hub_download(name, file)).parents[file.count("/")] for file in in_order}
+    folders = {Path(hf_hub_download(name, file)).parents[file.count("/")] for file in wanted}
     if len(folders) != 1:
         raise OSError("it has no files, or changed during the download")
     return folders.pop()

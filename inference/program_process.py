@@ -10,11 +10,12 @@ from inference.errors import SetupError
 
 
 def run(action: Literal["install", "pack"], program: programs.Program, cache_dir: Path) -> None:
-    print(f"Fetching {program.name} (first time only) ...", file=sys.stderr, flush=True)
+    doing = "Installing" if action == "install" else "Fetching"
+    print(f"{doing} {program.name} (first time only) ...", file=sys.stderr, flush=True)
     command = [sys.executable, "-P", "-m", __name__, action, str(cache_dir), program.name, *program.specs]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
     if done.returncode:
-        raise SetupError(done.stdout.strip() or f"Fetching {program.name} stopped with status {done.returncode}.")
+        raise SetupError(done.stdout.strip() or f"{doing} {program.name} stopped with status {done.returncode}.")
 
 
 if __name__ == "__main__":

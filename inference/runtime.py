@@ -3,6 +3,7 @@
 That is faster than padded batches, and a score never depends on what else was scored with it.
 """
 
+import logging
 import os
 import shutil
 from collections.abc import Callable, Sequence
@@ -16,9 +17,10 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Encoding, Tokenizer
 
-from inference.errors import NeedsTorch, TooLong
+from inference.errors import DownloadFailed, NeedsTorch, TooLong
 from inference.store import Manifest, Role, has_torch
 
+logger = logging.getLogger(__name__)
 Backend = Literal["auto", "onnx", "torch"]
 Floats = NDArray[np.float32]
 Feed = dict[str, NDArray[np.int64]]
@@ -74,7 +76,12 @@ class Model:
             from inference.originals import Original, best_device  # loads torch
 
             if not use_onnx or best_device() != "cpu":
-                return Original(self.role, hub.original(self.manifest.source), best_device()).run
+                try:
+                    return Original(self.role, hub.original(self.manifest.source, self.role), best_device()).run
+                except DownloadFailed as error:
+                    if not use_onnx:
+                        raise
+                    logger.warning("The %s runs without the GPU, for which it needs its original. %s", self.role, error)
         session = open_session(folder / "model.onnx")
         return lambda feed: session.run(None, feed)[0]
 

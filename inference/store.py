@@ -20,6 +20,7 @@ from inference.errors import NeedsTorch, SetupError
 Role = Literal["embedder", "classifier", "reader", "judge"]
 LAYOUT = 4  # raise it when the same model would be prepared differently
 PROGRESS = "progress.json"
+_CHILD = "HONESTRAG_CONVERTING"  # set for the child that converts
 # What `inference.streamed` is tested on. Models differ in too many ways for it to be trusted with others.
 STREAMED: dict[str, Role] = {
     "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli": "classifier",
@@ -130,7 +131,8 @@ def stop_with_parent() -> None:
         os.read(sys.stdin.fileno(), 1)
         os._exit(1)
 
-    threading.Thread(target=wait, daemon=True).start()
+    if _CHILD in os.environ:
+        threading.Thread(target=wait, daemon=True).start()
 
 
 def _is_streamed(role: Role, name: str) -> bool:
@@ -148,7 +150,7 @@ def _convert(role: Role, name: str, source: str, folder: Path) -> None:
     draft.mkdir(exist_ok=True)
     command = [sys.executable, "-P", "-m", *arguments]
     # Idle BLAS threads spin, and would take the cores from the other conversions.
-    environment = os.environ | ({"OPENBLAS_NUM_THREADS": "1"} if streamed else {})
+    environment = os.environ | {_CHILD: "1"} | ({"OPENBLAS_NUM_THREADS": "1"} if streamed else {})
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, env=environment) as child:
         complaint = "".join(child.stdout or ()).strip()

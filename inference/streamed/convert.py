@@ -32,7 +32,7 @@ STEPS_AHEAD = 3  # whose tensors are fetched while one is converted
 
 def convert(role: Role, name: str, folder: Path, source: str = "") -> None:
     """`source` is a folder that holds the model already."""
-    source = source or hub.cached(name) or name
+    source = source or hub.cached(name, role) or name
     config = json.loads(hub.read(source, "config.json"))
     architecture = ARCHITECTURES[config["model_type"]](role, config)
     limit = architecture.limit
@@ -41,19 +41,20 @@ def convert(role: Role, name: str, folder: Path, source: str = "") -> None:
     _tokenizer(role, source).save(str(folder / "tokenizer.json"))
     feeds = samples.feeds_for(role, open_tokenizer(folder), architecture.inputs, limit)
     graph, checksum = build(architecture.steps(), source, folder, feeds)
-    weights.keep(checksum, folder)
+    if len(checksum) == 64:  # a mirror may have ETags of its own
+        weights.keep(checksum, folder)
     if warning := weights.changed(name, folder):
         print(f"  Warning: {warning}", file=sys.stderr)
     output, target = graph.kept["output"], folder / "model.onnx"
     graph.save(output, target)
     try:
         note = samples.check(role, target, feeds, output.exact)
-        print(f"  {name} is converted to int8 ({note})", file=sys.stderr)
+        print(f"  converted to int8 ({note}): {name}", file=sys.stderr)
     except ValueError as error:
         note = str(error)
         for file in (target, folder / WEIGHTS):
             file.unlink()
-        print(f"  {name} will run unconverted, which is slower: {note}", file=sys.stderr)
+        print(f"  will run unconverted, which is slower: {note} ({name})", file=sys.stderr)
     width = len(output.exact[0])
     labels = [config["id2label"][str(label)].lower() for label in range(width)] if role == "classifier" else []
     Manifest(limit, architecture.inputs, width, labels, {}, target.exists(), note, source).save(folder)

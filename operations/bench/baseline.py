@@ -71,7 +71,7 @@ class UsualStack:
 
 
 def _weights(role: store.Role, name: str) -> str:
-    return hub.original(store.Manifest.load(store.prepare(role, name, settings.RAG_CACHE_DIR)).source)
+    return hub.original(store.Manifest.load(store.prepare(role, name, settings.RAG_CACHE_DIR)).source, role)
 
 
 def _words(text: str) -> list[str]:

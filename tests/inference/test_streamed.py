@@ -19,6 +19,7 @@ from safetensors.numpy import save_file
 
 from inference import samples, store, t5, weights
 from inference.errors import DownloadFailed, NeedsTorch
+from inference.hub import cached
 from inference.models import Embedder
 from inference.runtime import open_tokenizer
 from inference.streamed import checkpoint, convert, graph, remote
@@ -201,3 +202,23 @@ def test_a_conversion_ends_when_its_parent_is_killed(tmp_path):
             parent.kill()
             parent.wait()
             assert request.makefile("rb").read().startswith(b"HEAD")  # which returns once the child has hung up
+
+
+def test_a_part_that_another_program_downloaded_is_not_taken_for_the_model(monkeypatch):
+    there = {weights.FILE, "config.json", "tokenizer.json", "tokenizer_config.json"}
+    monkeypatch.setattr("inference.hub.try_to_load_from_cache", lambda _, file: file in there and f"/kept/{file}")
+    assert (cached("some/model", "classifier"), cached("some/model", "embedder")) == ("/kept", "")
+
+
+def test_a_gpu_that_cannot_get_the_original_runs_the_converted_model(monkeypatch, caplog):
+    def unreachable(source, role):
+        raise DownloadFailed(source, "no network")
+
+    folder = store.prepare("embedder", settings.RAG_EMBED_MODEL, settings.RAG_CACHE_DIR)
+    expected = Embedder(folder, "onnx").embed(["leave"])
+    monkeypatch.setattr("shutil.which", lambda name: name)
+    monkeypatch.setattr("inference.originals.best_device", lambda: "cuda")
+    monkeypatch.setattr("inference.hub.original", unreachable)
+    assert np.array_equal(Embedder(folder).embed(["leave"]), expected) and "without the GPU" in caplog.text
+    with pytest.raises(DownloadFailed):
+        Embedder(folder, "torch")

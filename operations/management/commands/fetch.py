@@ -2,6 +2,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
 from accounts import commands
@@ -31,7 +32,7 @@ class Command(commands.Command):
         with Preparation(self.warn) as preparation:
             preparation.finish([*models, *(_packed(*named, folder) for named in PROGRAMS.items())])
         for model in models:
-            if not store.Manifest.load(model.folder).onnx:
+            if settings.RAG_INFERENCE == "torch" or not store.Manifest.load(model.folder).onnx:
                 self.warn(f"{model.label}: it runs on torch, from original weights that are not in {folder}.")
         self.say(f"All is in {folder}. Copy it to the other machine, and set RAG_CACHE_DIR to it there.")
 
