@@ -23,6 +23,12 @@ def failed_download(error: Exception) -> str:
     return found[1] if found else ""
 
 
+def may_pass(error: Exception) -> bool:
+    """Whether a download is worth another try. The hub answers a mistyped name with 401 or 404."""
+    cause = failed_download(error)
+    return bool(cause) and not re.search(r": 40[14] Client Error", cause)
+
+
 class TooLong(ValueError):
     """A text does not fit a model. Nothing is ever cut to make it fit."""
 

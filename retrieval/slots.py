@@ -2,7 +2,7 @@
 
 import threading
 from bisect import insort
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
@@ -31,6 +31,7 @@ class SlotQueue:
         self._next_round: dict[UUID | None, int] = {}  # by user
         self._arrivals = count()
         self._changed = threading.Condition()
+        self.check: Callable[[], object] = lambda: None  # raises Overloaded while no slot may be given
 
     def enter(self, *, returning: bool = False, user_id: UUID | None = None) -> None:
         """Wait for a slot. A `returning` caller has work half done, so it goes to the front and is never refused."""
@@ -38,6 +39,8 @@ class SlotQueue:
         def is_served() -> bool:
             return self.waiting[0] == ticket and self.running < settings.RAG_QUESTIONS_AT_ONCE
 
+        if not returning:
+            self.check()
         with self._changed:
             ticket = -1 if returning else self._take_round(user_id), next(self._arrivals)
             insort(self.waiting, ticket)

@@ -15,6 +15,7 @@ from django.template.loader import render_to_string
 from accounts.acting import View
 from accounts.authentication import token_for
 from operations.server import startup
+from retrieval import slots
 from retrieval.slots import Overloaded
 
 ASKING = {"/api/v1/query", "/api/v1/query/stream", "/api/v1/search", "/v1/chat/completions", "/mcp", "/ask"}
@@ -37,6 +38,12 @@ def _start_in_the_way() -> type[NotReady] | None:
     if startup.is_fetching():
         return StillStarting
     return None if startup.ready.wait(settings.RAG_QUEUE_SECONDS) else NotReady
+
+
+def _refuse_while_fetching() -> None:
+    """For the pages that search on the side, such as a pin's."""
+    if startup.is_fetching():
+        raise StillStarting
 
 
 def places() -> int:
@@ -86,6 +93,7 @@ class Admission:
     def __init__(self, view: View) -> None:
         self.view, self.places = view, Places(places())
         _shared[:] = [self.places]
+        slots.queue.check = _refuse_while_fetching
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
         if not (request.path in ASKING or (request.path == SEARCH_PAGE and request.GET.get("q"))):
@@ -104,7 +112,7 @@ class Admission:
         return response
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        return refusal(request) if isinstance(error, Overloaded) else None
+        return refusal(request, type(error)) if isinstance(error, Overloaded) else None
 
 
 def _user_id(request: HttpRequest) -> UUID | None:
@@ -130,7 +138,7 @@ class _Held:
 
 def refusal(request: HttpRequest, cause: type[Overloaded] = Overloaded) -> HttpResponse:
     detail, code, headers = cause.default_detail, cause.default_code, {"Retry-After": str(cause.wait)}
-    if request.path == SEARCH_PAGE:
+    if request.path == SEARCH_PAGE or request.path.startswith(("/pins/", "/admin/")):
         title = "The server is starting" if issubclass(cause, NotReady) else "The server is busy"
         page = render_to_string("error.html", {"title": title, "detail": detail})
         return HttpResponse(page, status=503, headers=headers)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from inference.errors import failed_download
+from inference.errors import failed_download, may_pass
 
 LANES = 3  # models at once. More would only take the cores from the largest, which decides when the start ends
 PAUSES = (2, 5, 15, 30, 60)  # seconds before each further try; the last is repeated
@@ -117,7 +117,7 @@ class Preparation:
                 self._try(step)
                 return
             except Exception as error:
-                if self._stopped.is_set() or not (self.retry and failed_download(error)):
+                if self._stopped.is_set() or not (self.retry and may_pass(error)):
                     step.error = error
                     return
                 step.begun, step.setback = False, failed_download(error)

@@ -7,12 +7,16 @@ import tempfile
 import threading
 from pathlib import Path
 
+import httpx2
 import pytest
 import requests
 from django.conf import settings
 from filelock import FileLock
+from huggingface_hub.utils import hf_raise_for_status
 
 from inference import store
+from inference.errors import DownloadFailed, may_pass
+from inference.hub import downloading
 from operations.server import parts, startup
 from operations.server.preparation import Part, Preparation
 from tests import loopback
@@ -147,3 +151,18 @@ def test_before_the_database_is_open_every_request_is_told_so(client, failing_st
 def test_a_stranger_sees_that_a_download_failed_but_not_why(client, failing_start, origin):
     page = client.get("/", headers={"Accept": "text/html"}, **origin).text
     assert "The download failed" in page and "proxy.internal" not in page
+
+
+def test_a_page_that_searches_on_the_side_does_not_wait_for_a_download(client, owner, failing_start):
+    startup.database_open.set()
+    client.force_login(owner)
+    page = client.get("/pins/new", {"questions": "Who signs off releases?"})
+    assert (page.status_code, page["Retry-After"]) == (503, "5") and "The server is starting" in page.text
+
+
+@pytest.mark.parametrize(("status", "again"), [(401, False), (404, False), (403, True), (429, True)])
+def test_a_name_that_the_hub_does_not_know_is_not_tried_again(status, again):
+    reply = httpx2.Response(status, request=httpx2.Request("GET", "http://127.0.0.1/api/models/example/absent"))
+    with pytest.raises(DownloadFailed) as failure, downloading("example/absent"):
+        hf_raise_for_status(reply)
+    assert may_pass(failure.value) is again

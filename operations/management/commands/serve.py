@@ -88,11 +88,12 @@ class Command(commands.Command):
         self._announce(preparation)
         if self._announced:
             self._offer_setup()
-        preparation.finish(embedders, connections.keep_embedded_running)
-        self._check_index()
+        preparation.finish(embedders[:1], connections.keep_embedded_running)
         # Without a worker of our own, the folders may have been watched all along.
         since = timezone.now() if self.with_worker else None
         supervisor = stack.enter_context(web.Supervisor(with_worker=self.with_worker))
+        preparation.finish(embedders, supervisor.look)
+        self._check_index()
         preparation.finish(models, supervisor.look)
         health.load_models()
         startup.catch_up(since, then=self._announce_the_end)
