@@ -19,6 +19,7 @@ from answering.models import Pin
 from answering.pins import access, actions
 from answering.results import Json
 from documents.access import document_for, readable
+from documents.outages import SearchUnavailable
 from inference.errors import SetupError, TooLong
 from retrieval.search import search
 from retrieval.serializers import LONGEST_QUESTION, cleaned, sources_of
@@ -93,6 +94,8 @@ def _suggestions(user: User, given: dict[str, str], form: PinForm) -> Json:
     words = cleaned(given.get("words") or given["questions"].partition("\n")[0] if "questions" in given else "")
     try:
         sources = sources_of(search(user, words[:LONGEST_QUESTION], top_k=SUGGESTED)) if words else []
+    except SearchUnavailable:  # a 503, and not an empty list
+        raise
     except (TooLong, SetupError):
         sources = []
     chosen = readable(user).filter(pk=named).first() if (named := form.cleaned_data.get("document")) else None

@@ -62,7 +62,8 @@ def repair() -> int:
                 for side in each.wanted + each.held
             )
             if found:
-                snapshots.outlast_searches()
+                while not snapshots.outlast_searches():
+                    continue
                 query = {"query": {"terms": {"version": [each.version_id for each in found]}}}
                 cluster.call("POST", f"{mirror.name}/_delete_by_query?refresh=true", query, seconds=3600)
             count += len(found)
