@@ -30,6 +30,7 @@ class Activations:
 
 class Judge(Model):
     role = "judge"
+    most_threads = 8  # it reads one or two long sequences, which would leave the other cores idle
 
     @staticmethod
     def prompt(excerpt: str, question: str) -> str:

@@ -26,17 +26,21 @@ Floats = NDArray[np.float32]
 Feed = dict[str, NDArray[np.int64]]
 
 
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 @cache
 def _pool(process_id: int) -> ThreadPoolExecutor:
     """Keyed by process, since threads do not survive a fork."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return ThreadPoolExecutor(cores, thread_name_prefix="inference")
+    return ThreadPoolExecutor(_cores(), thread_name_prefix="inference")
 
 
-def open_session(file: Path | bytes) -> Any:
+def open_session(file: Path | bytes, threads: int = 1) -> Any:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.enable_mem_pattern = False  # it plans for one input length
     options.log_severity_level = 3
     # The fused sum and normalisation takes six times as long as the two apart.
@@ -60,6 +64,7 @@ def feed_of(encoding: Encoding, inputs: Sequence[str]) -> Feed:
 
 class Model:
     role: Role
+    most_threads = 1  # for one sequence
 
     def __init__(self, folder: Path, backend: Backend = "auto") -> None:
         self.manifest = Manifest.load(folder)
@@ -82,7 +87,7 @@ class Model:
                     if not use_onnx:
                         raise
                     logger.warning("The %s runs without the GPU, for which it needs its original. %s", self.role, error)
-        session = open_session(folder / "model.onnx")
+        session = open_session(folder / "model.onnx", min(self.most_threads, _cores()))
         return lambda feed: session.run(None, feed)[0]
 
     def count(self, text: str) -> int:

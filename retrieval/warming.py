@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from documents.ingest import priority, steps, workers
-from documents.models import Chunk
+from documents.models import Chunk, Document
 from retrieval.models import SentenceVectors
 from retrieval.ranking import paraphrases, sentence_vectors
 from retrieval.search import passage_of
@@ -23,13 +23,17 @@ def waiting() -> QuerySet[Chunk]:
     return Chunk.objects.filter(pk__gt=last).select_related("version__document").order_by("pk")
 
 
+def _has_other_work() -> bool:
+    return bool(workers.queue_length()) or Document.objects.filter(status__in=Document.BUSY).exists()
+
+
 def embed_sentences() -> None:
     with steps.lease("sentence vectors") as held:
-        if not held or not waiting().exists():
+        if not held or _has_other_work() or not waiting().exists():
             return
         if not SentenceVectors.objects.filter(maker=sentence_vectors.maker()).exists():
             SentenceVectors.objects.all().delete()  # another model's
-        while not workers.queue_length() and (passages := [passage_of(chunk) for chunk in waiting()[:BATCH]]):
+        while not _has_other_work() and (passages := [passage_of(chunk) for chunk in waiting()[:BATCH]]):
             priority.give_way()
             sentences = [sentence_vectors.sentences_of(passage) for passage in passages]
             vectors = iter(paraphrases.embedder().embed_whole([text for texts in sentences for text in texts]))

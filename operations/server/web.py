@@ -21,7 +21,7 @@ from documents.parsers.limits import MAX_BYTES
 from inference.errors import SetupError
 from operations.addresses import is_loopback
 from operations.database.connections import keep_embedded_running
-from operations.server import admission, channels
+from operations.server import admission, channels, threads
 
 logger = logging.getLogger(__name__)
 THREADS = 24  # at least
@@ -80,7 +80,7 @@ def serving(listener: socket.socket) -> Iterator[None]:
     server = create_server(
         get_wsgi_application(),
         sockets=[listener],
-        threads=max(THREADS, admission.places() + admission.SPARE_THREADS),
+        _dispatcher=threads.Dispatcher(max(THREADS, admission.places() + admission.SPARE_THREADS)),
         ident="HonestRAG",
         url_scheme=urlsplit(settings.RAG_PUBLIC_URL).scheme or "http",  # behind a TLS proxy, every request was https
         max_request_body_size=4 * MAX_BYTES,

@@ -43,7 +43,7 @@ def test_tls_and_a_password_work_and_each_mistake_is_named_without_the_secret(mi
     assert "HTTP 401" in caplog.text and "sesame" not in caplog.text
 
 
-def test_with_the_cluster_down_every_route_says_so_and_changes_catch_up(mirrored, library, teammate):
+def test_with_the_cluster_down_every_route_says_so_and_changes_catch_up(mirrored, library, teammate, owner):
     old = library.add("old.md", "Staff get 20 days of leave.", "hr")
     api, browser = api_client(teammate), Client(raise_request_exception=False)
     browser.force_login(teammate)
@@ -61,6 +61,8 @@ def test_with_the_cluster_down_every_route_says_so_and_changes_catch_up(mirrored
             assert (reply.status_code, reply["Retry-After"]) == (503, "5") and DOWN.items() <= reply.json().items()
         page = browser.get("/search?q=leave")
         assert page.status_code == 503 and DOWN["detail"] in page.text
+        browser.force_login(owner)
+        assert browser.get("/pins/new", {"questions": QUESTION}).status_code == 503
         call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": tool}
         result = api.post("/mcp", call, HTTP_ACCEPT="application/json, text/event-stream").json()["result"]
         assert result["isError"] and DOWN["detail"] in result["content"][0]["text"]
