@@ -26,7 +26,7 @@ def failed_download(error: Exception) -> str:
 def may_pass(error: Exception) -> bool:
     """Whether a download is worth another try. The hub answers a mistyped name with 401 or 404."""
     cause = failed_download(error)
-    return bool(cause) and not re.search(r": 40[14] Client Error", cause)
+    return bool(cause) and not re.search(r": (Client error ')?40[14] ", cause)
 
 
 class TooLong(ValueError):
