@@ -156,7 +156,7 @@ def test_a_stranger_sees_that_a_download_failed_but_not_why(client, failing_star
 def test_a_page_that_searches_on_the_side_does_not_wait_for_a_download(client, owner, failing_start):
     startup.database_open.set()
     client.force_login(owner)
-    page = client.get("/pins/new", {"questions": "Who signs off releases?"})
+    page = client.get("/pins/new", {"q": "Who signs off releases?"})
     assert (page.status_code, page["Retry-After"]) == (503, "5") and "The server is starting" in page.text
 
 

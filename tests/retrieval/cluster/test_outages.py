@@ -62,7 +62,7 @@ def test_with_the_cluster_down_every_route_says_so_and_changes_catch_up(mirrored
         page = browser.get("/search?q=leave")
         assert page.status_code == 503 and DOWN["detail"] in page.text
         browser.force_login(owner)
-        assert browser.get("/pins/new", {"questions": QUESTION}).status_code == 503
+        assert browser.get("/pins/new", {"q": QUESTION}).status_code == 503
         call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": tool}
         result = api.post("/mcp", call, HTTP_ACCEPT="application/json, text/event-stream").json()["result"]
         assert result["isError"] and DOWN["detail"] in result["content"][0]["text"]
