@@ -1,5 +1,6 @@
 """PostgreSQL and OpenSearch refuse root, so root runs each as a system account that does nothing else."""
 
+import fcntl
 import os
 import pwd
 import shutil
@@ -18,7 +19,10 @@ def system_account(name: str, program: str, fix: str) -> pwd.struct_passwd | Non
         return pwd.getpwnam(name)
     useradd = shutil.which("useradd", path="/usr/sbin:/sbin:/usr/bin")
     if useradd and Path("/proc/self/cwd").exists():
-        subprocess.run([useradd, "--system", "--no-create-home", "--shell=/bin/false", name], capture_output=True)
+        # Two at once both succeed, and the second gives the account another id than the first one's files have.
+        with Path(useradd).open("rb") as turn:
+            fcntl.flock(turn, fcntl.LOCK_EX)
+            subprocess.run([useradd, "--system", "--no-create-home", "--shell=/bin/false", name], capture_output=True)
     try:
         return pwd.getpwnam(name)
     except KeyError:
