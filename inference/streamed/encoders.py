@@ -12,10 +12,8 @@ from inference.streamed.checkpoint import Tensors
 from inference.streamed.graph import Graph, Step, Value
 
 
-def dense(graph: Graph, tensors: Tensors, states: Value, *names: str) -> Value:
-    """Several layers that read the same input become one, which quantises it only once."""
-    weight, bias = (np.concatenate([tensors[f"{name}.{part}"] for name in names]) for part in ("weight", "bias"))
-    return graph.linear(states, weight, bias)
+def dense(graph: Graph, tensors: Tensors, states: Value, *names: str) -> list[Value]:
+    return graph.linears(states, *((tensors[f"{name}.weight"], tensors[f"{name}.bias"]) for name in names))
 
 
 @dataclass
@@ -70,13 +68,13 @@ class Bert:
     def _layer(self, layer: str, is_last: bool, graph: Graph, tensors: Tensors) -> None:
         states = graph.kept["states"]
         projected = dense(graph, tensors, states, *(layer + name for name in self.projections))
-        attended = self.attend(graph, tensors, layer, *graph.parts(projected, 3))
+        attended = self.attend(graph, tensors, layer, *projected)
         if is_last and self.role == "classifier":  # which reads only the first token
             states, attended = graph.cut(states, 1, 0, 1), graph.cut(attended, 1, 0, 1)
-        states = graph.op("Add", states, dense(graph, tensors, attended, layer + self.attended[0]))
+        states = graph.op("Add", states, *dense(graph, tensors, attended, layer + self.attended[0]))
         states = self.normalised(graph, tensors, states, layer + self.attended[1])
-        widened = graph.op("Gelu", dense(graph, tensors, states, f"{layer}intermediate.dense"))
-        states = graph.op("Add", states, dense(graph, tensors, widened, f"{layer}output.dense"))
+        widened = graph.op("Gelu", *dense(graph, tensors, states, f"{layer}intermediate.dense"))
+        states = graph.op("Add", states, *dense(graph, tensors, widened, f"{layer}output.dense"))
         graph.kept["states"] = self.normalised(graph, tensors, states, f"{layer}output.LayerNorm")
 
     def _pool(self, graph: Graph, _: Tensors) -> None:

@@ -22,7 +22,7 @@ from inference.streamed.checkpoint import Prefixes, Tensors
 
 WEIGHTS = "model.weights"
 PAGE = 4096  # larger tensors go into that file, each on a page of its own, so that they can be mapped
-CONTRIBUTED = ("DynamicQuantizeMatMul", "MultiHeadAttention")  # ONNX Runtime's own operators
+CONTRIBUTED = ("MatMulIntegerToFloat", "MultiHeadAttention")  # ONNX Runtime's own operators
 
 
 @dataclass(frozen=True)
@@ -101,39 +101,51 @@ class Graph:
     def cut(self, value: Value, axis: int, start: int, end: int) -> Value:
         return self.op("Slice", value, [start], [end], [axis])
 
-    def parts(self, value: Value, count: int) -> list[Value]:
-        """Equal parts of the last axis."""
-        width = value.exact[0].shape[-1] // count
-        return [self.cut(value, -1, part * width, (part + 1) * width) for part in range(count)]
-
     def rows(self, table: Floats, ids: Value) -> Value:
         """The table is stored in half precision and mapped, so a row takes memory only once it has been used."""
         stored = self.constant(table.astype(np.float16))
         picked = self._add("Gather", [stored.name, ids.name], [])
         return self._add("Cast", [picked.name], [table[each] for each in ids.exact], to=onnx.TensorProto.FLOAT)
 
-    def linear(self, states: Value, weight: Floats, bias: Floats | None = None, *, by_token: bool = False) -> Value:
-        """In int8. `by_token` scales each token on its own, for layers where a few run a thousand times higher."""
-        peaks = np.max([np.abs(each).reshape(-1, weight.shape[1]).max(0) for each in states.exact], axis=0)
+    def linear(self, states: Value, weight: Floats, *, by_token: bool = False) -> Value:
+        """`by_token` scales each token on its own, for layers where a few run a thousand times higher."""
+        states, smoothing = self._smoothed(states)
+        if not by_token:
+            return self._product(states, self._quantised(states), weight * smoothing)
+        peak = self.op("Add", self.op("ReduceMax", self.op("Abs", states), [-1]), 1e-6)
+        states = self.op("Div", states, peak)
+        return self.op("Mul", self._product(states, self._quantised(states), weight * smoothing), peak)
+
+    def linears(self, states: Value, *layers: tuple[Floats, Floats | None]) -> list[Value]:
+        """Layers of a weight and a bias that read the same input, which is quantised only once."""
+        states, smoothing = self._smoothed(states)
+        quantised = self._quantised(states)
+        return [self._product(states, quantised, weight * smoothing, bias) for weight, bias in layers]
+
+    def _smoothed(self, states: Value) -> tuple[Value, Floats]:
+        peaks = np.max([np.abs(each).reshape(-1, each.shape[-1]).max(0) for each in states.exact], axis=0)
         smoothing = smoothing_scales(peaks)
-        states = self.op("Mul", states, 1 / smoothing)
-        if by_token:
-            peak = self.op("Add", self.op("ReduceMax", self.op("Abs", states), [-1]), 1e-6)
-            states = self.op("Div", states, peak)
-        weight = weight * smoothing
+        return self.op("Mul", states, 1 / smoothing), smoothing
+
+    def _quantised(self, states: Value) -> list[str]:
+        """The names of its bytes, their scale and their zero point."""
+        names = [f"{states.name} {part}" for part in ("bytes", "scale", "zero")]
+        self._graph.node.append(helper.make_node("DynamicQuantizeLinear", [states.name], names))
+        return names
+
+    def _product(self, states: Value, quantised: list[str], weight: Floats, bias: Floats | None = None) -> Value:
+        """In int8. It overwrites `weight`."""
         rows = [each.reshape(-1, weight.shape[1]) for each in states.exact]
         products = np.split(np.concatenate(rows) @ weight.T, np.cumsum([len(each) for each in rows])[:-1])
         exact = [product.reshape(*each.shape[:-1], -1) for product, each in zip(products, states.exact, strict=True)]
         scales = np.maximum(np.maximum(weight.max(1), -weight.min(1)), 1e-9) / LARGEST
         weight /= scales[:, None]
-        inputs = [states.name, self.constant(np.rint(weight, out=weight).astype(np.int8).T).name]
-        inputs.append(self.constant(scales).name)
+        (data, scale, zero), stored = quantised, self.constant(np.rint(weight, out=weight).astype(np.int8).T)
+        inputs = [data, stored.name, scale, self.constant(scales).name, zero]
         if bias is not None:
-            assert not by_token
             inputs += ["", self.constant(bias).name]
             exact = [each + bias for each in exact]
-        product = self._add("DynamicQuantizeMatMul", inputs, exact)
-        return self.op("Mul", product, peak) if by_token else product
+        return self._add("MatMulIntegerToFloat", inputs, exact)
 
     def save(self, output: Value, file: Path) -> None:
         self._graph.node.append(_node("Identity", [output.name], "output"))

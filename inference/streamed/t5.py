@@ -19,14 +19,18 @@ OF_A_DECODER = ("layer.0.SelfAttention.o.", "layer.0.SelfAttention.v.", "layer.0
 
 
 def _normalised(graph: Graph, states: Value) -> Value:
-    mean = graph.op("ReduceMean", graph.op("Mul", states, states), [-1])
-    return graph.op("Div", states, graph.op("Sqrt", graph.op("Add", mean, 1e-6)))
+    ones = np.ones(states.exact[0].shape[-1], np.float32)
+    return graph.op("SimplifiedLayerNormalization", states, ones, epsilon=1e-6)
+
+
+def _projected(graph: Graph, tensors: Tensors, layer: str, states: Value, *names: str) -> list[Value]:
+    norm = tensors[f"{layer}layer_norm.weight"]
+    weights = [tensors[f"{layer}{name}.weight"] * norm for name in names]
+    return graph.linears(_normalised(graph, states), *((weight, None) for weight in weights))
 
 
 def _feed_forward(graph: Graph, tensors: Tensors, layer: str, states: Value) -> Value:
-    into = np.concatenate([tensors[f"{layer}DenseReluDense.{name}.weight"] for name in ("wi_0", "wi_1")])
-    into *= tensors[f"{layer}layer_norm.weight"]
-    gate, value = graph.parts(graph.linear(_normalised(graph, states), into), 2)
+    gate, value = _projected(graph, tensors, layer, states, "DenseReluDense.wi_0", "DenseReluDense.wi_1")
     gated = graph.op("Mul", graph.op("Gelu", gate, approximate="tanh"), value)
     return graph.op("Add", states, graph.linear(gated, tensors[f"{layer}DenseReluDense.wo.weight"], by_token=True))
 
@@ -59,10 +63,8 @@ class FirstStep:
         if BIAS in tensors:  # the first block's serves them all
             graph.kept["bias"] = positions.bias(graph, tensors[BIAS])
         states, layer = graph.kept["states"], f"{block}layer.0."
-        into = np.concatenate([tensors[f"{layer}SelfAttention.{name}.weight"] for name in "qkv"])
-        into *= tensors[f"{layer}layer_norm.weight"]
-        projected = graph.op("Unsqueeze", graph.linear(_normalised(graph, states), into), [0])
-        inputs = *graph.parts(projected, 3), None, None, graph.kept["bias"]
+        projected = _projected(graph, tensors, layer, states, *(f"SelfAttention.{name}" for name in "qkv"))
+        inputs = *(graph.op("Unsqueeze", each, [0]) for each in projected), None, None, graph.kept["bias"]
         attended = graph.op("MultiHeadAttention", *inputs, num_heads=self.config["num_heads"], scale=1.0)
         out = tensors[f"{layer}SelfAttention.o.weight"]
         states = graph.op("Add", states, graph.linear(graph.op("Squeeze", attended, [0]), out, by_token=True))
