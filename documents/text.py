@@ -8,6 +8,7 @@ from documents.parsers.blocks import UNSEARCHED, Block, Kind
 from documents.review import holding
 
 REACH = 500  # blocks on either side; a longer list or table is shown around the quote, with its header
+NEAR = 30  # blocks on either side that are read first, and mostly suffice
 HELD = "[held for review]"
 REJECTED = "[rejected in review]"
 
@@ -23,25 +24,34 @@ def surroundings(version_id: int, unit: Unit) -> dict[int, Block]:
     So a step comes with its whole procedure: the lead-in, the other steps, their commands and the warnings.
     """
     stored = StoredBlock.objects.filter(version=version_id).order_by("position")
-    near = stored.filter(position__range=(unit.block - REACH, unit.block + REACH))
-    blocks = {at: Block.from_json(data) for at, data in near.values_list("position", "data")}
-    if unit.block not in blocks:
-        return {}
-    first = last = unit.block
-    searched = [at for at, block in blocks.items() if block.kind not in UNSEARCHED]
-    for at in reversed([at for at in searched if at < unit.block]):
-        if not _belong_together(blocks[at], blocks[first]):
+    for reach in (NEAR, REACH):
+        near = stored.filter(position__range=(unit.block - reach, unit.block + reach))
+        blocks = {at: Block.from_json(data) for at, data in near.values_list("position", "data")}
+        if unit.block not in blocks:
+            return {}
+        searched = [at for at, block in blocks.items() if block.kind not in UNSEARCHED]
+        first, last = _run_of(unit.block, blocks, searched)
+        if any(at < first for at in searched) and any(at > last for at in searched):
             break
-        first = at
-    for at in (at for at in searched if at > unit.block):
-        if not _belong_together(blocks[last], blocks[at]):
-            break
-        last = at
     around = {at: blocks[at] for at in searched if first <= at <= last}
     if first == unit.block - REACH and unit.kind == Kind.ROW:
         head = stored.filter(group=blocks[first].group, data__kind__in=[Kind.CAPTION, Kind.HEADER], position__lt=first)
         around = {at: Block.from_json(data) for at, data in head.values_list("position", "data")} | around
     return without_held(version_id, {at: b for at, b in around.items() if at == unit.block or not b.hidden})
+
+
+def _run_of(position: int, blocks: dict[int, Block], searched: list[int]) -> tuple[int, int]:
+    """The first and the last of the blocks that belong with this one."""
+    first = last = position
+    for at in reversed([at for at in searched if at < position]):
+        if not _belong_together(blocks[at], blocks[first]):
+            break
+        first = at
+    for at in (at for at in searched if at > position):
+        if not _belong_together(blocks[last], blocks[at]):
+            break
+        last = at
+    return first, last
 
 
 def without_held(version_id: int, blocks: dict[int, Block]) -> dict[int, Block]:

@@ -50,9 +50,14 @@ class Classifier(Model):
     def relevance(self, query: str, passages: Sequence[str]) -> list[float]:
         """Each passage's logit, which is that of its best window."""
         room = self.room_beside(query)
-        windows = [(at, text[a:b]) for at, text in enumerate(passages) for a, b in self.windows(text, room)]
+        windows = []
+        for at, text in enumerate(passages):
+            if len(whole := self.tokenizer.encode(query, text)) <= self.limit:
+                windows.append((at, whole))
+            else:
+                windows += [(at, self.tokenizer.encode(query, text[a:b])) for a, b in self.windows(text, room)]
         best = [-np.inf] * len(passages)
-        for (at, _), row in zip(windows, self.logits([(query, window) for _, window in windows]), strict=True):
+        for (at, _), row in zip(windows, self.run([window for _, window in windows]), strict=True):
             best[at] = max(best[at], float(row[-1]))
         return best
 

@@ -13,6 +13,7 @@ from inference.judge import Activations
 MOST = 4  # excerpts
 AT_ONCE = 2
 PLAINLY = 2.5  # the log-odds against "unanswerable"
+HOPELESS = -2.0  # below these odds, reading on changed no answer to the training questions
 OUT_OF_REACH = 3.0  # below the best unit's promise
 LIKELIER = 0.5  # than all other replies together
 CHARACTERS = 620
@@ -45,10 +46,11 @@ class Excerpt:
 
 
 def read(units: list[Scored], wording: Wording) -> list[Excerpt]:
-    """The likeliest two first, and the others only if neither plainly answers."""
+    """The likeliest two first, and the others if those leave it open. A follow-up has had only one a wording."""
     groups = choose(units, len(wording.ways))
     excerpts = read_each(groups[:AT_ONCE], wording)
-    if all(excerpt.answerable < PLAINLY for excerpt in excerpts):
+    best = max((excerpt.answerable for excerpt in excerpts), default=PLAINLY)
+    if best < PLAINLY and (best >= HOPELESS or wording.earlier):
         excerpts += read_each(groups[AT_ONCE:], wording)
     return excerpts
 

@@ -74,8 +74,8 @@ def embedder_name() -> str:
 def file_name(passage: Passage, question: str) -> str:
     """As an outermost heading, if it holds a word of the question that the passage and its headings lack."""
     words = names.words_beyond(passage.path, passage.heading)[-LONGEST_HEADING:]
-    lacking = set(tokens.query_terms(question)) - set(tokens.terms(f"{passage.heading} {passage.text}"))
-    return f"{words} > " if lacking & set(tokens.terms(words)) else ""
+    named = set(tokens.query_terms(question)) & set(tokens.terms(words))
+    return f"{words} > " if named and named - set(tokens.terms(f"{passage.heading} {passage.text}")) else ""
 
 
 def score(pool: Pool) -> list[Scored]:

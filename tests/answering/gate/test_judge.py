@@ -1,12 +1,15 @@
 """The default gate on messages as people send them."""
 
 from datetime import date, timedelta
+from types import SimpleNamespace
 
 import pytest
 from django.core.management import call_command
 
 from answering import pipeline
 from answering.gate import registry
+from answering.gate.judge import excerpts
+from answering.gate.judge.pool import Wording
 from answering.gate.logistic import weights
 from answering.history import redaction
 from answering.models import Query, Snapshot
@@ -53,6 +56,13 @@ def test_a_row_far_down_a_long_table_is_shown_with_its_header(library, outsider)
     page = client_of(outsider).get(f"/answers/{answer['id']}").text.partition("Copy as Markdown")[0]
     assert ("Hotel limit (EUR)" in page, "Depot 149" in page, "Depot 7<" in page) == (True, True, False)
     assert ask(outsider, "how much can i spend on a hotel in Oslo")["status"] == "refused"
+
+
+@pytest.mark.parametrize(("odds", "earlier", "read"), [(3, "", 2), (0, "", 4), (-3, "", 2), (-3, "How do I print?", 4)])
+def test_the_judge_reads_on_only_while_it_is_open(monkeypatch, odds, earlier, read):
+    monkeypatch.setattr(excerpts, "choose", lambda units, ways: [[]] * excerpts.MOST)
+    monkeypatch.setattr(excerpts, "read_each", lambda groups, wording: [SimpleNamespace(answerable=odds)] * len(groups))
+    assert len(excerpts.read([], Wording("And in colour?", earlier))) == read
 
 
 def test_a_day_gets_the_week_that_it_falls_in_and_not_the_week_of_its_number(library, outsider):
