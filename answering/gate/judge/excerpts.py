@@ -46,7 +46,10 @@ class Excerpt:
 
 
 def read(units: list[Scored], wording: Wording) -> list[Excerpt]:
-    """The likeliest two first, and the others if those leave it open. A follow-up has had only one a wording."""
+    """The likeliest two first, and the others only if those leave it open.
+
+    A follow-up is never hopeless after two, since each of its wordings has then chosen only one.
+    """
     groups = choose(units, len(wording.ways))
     excerpts = read_each(groups[:AT_ONCE], wording)
     best = max((excerpt.answerable for excerpt in excerpts), default=PLAINLY)
